@@ -1,0 +1,43 @@
+"""Shows how a text argues: local scorers and weighted logical rules, solved as one ILP."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseError, ModelError, RuleError
+
+if TYPE_CHECKING:
+    from mlnparse.inference.program import Program
+    from mlnparse.logic.evidence import Evidence
+    from mlnparse.tasks.parser import Parser, load
+    from mlnparse.text.document import Document
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the engine starts without the text stack and the reverse.
+_HOMES = {
+    "Document": "text.document",
+    "Evidence": "logic.evidence",
+    "Parser": "tasks.parser",
+    "Program": "inference.program",
+    "load": "tasks.parser",
+}
+
+__all__ = [
+    "Document",
+    "Evidence",
+    "InfeasibleError",
+    "InputError",
+    "LimitError",
+    "MlnparseError",
+    "ModelError",
+    "Parser",
+    "Program",
+    "RuleError",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mlnparse' has no attribute {name!r}")
+    return getattr(import_module(f"mlnparse.{_HOMES[name]}"), name)

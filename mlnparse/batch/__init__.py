@@ -1,0 +1,1 @@
+"""Many documents: in order, in parallel, resumably."""

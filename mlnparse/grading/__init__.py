@@ -1,0 +1,1 @@
+"""From a sentence graph to a score and feedback."""

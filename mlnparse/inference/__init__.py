@@ -1,0 +1,1 @@
+"""Grounding, the ILP, its solvers, and the questions and learning built on them."""

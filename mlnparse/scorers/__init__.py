@@ -1,0 +1,1 @@
+"""Logistic and neural scorers of units and pairs."""

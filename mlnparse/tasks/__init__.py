@@ -1,0 +1,1 @@
+"""The tasks, which join text, scorers and rules; loading, training and evaluating their models."""

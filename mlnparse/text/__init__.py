@@ -1,0 +1,1 @@
+"""Documents, paragraphs and sentences, and Japanese and English analysis."""
