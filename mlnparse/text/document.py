@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import networkx
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +92,40 @@ class Document:
     def quote(self, unit: Unit) -> str:
         """The unit's stretch of the text."""
         return self.text[unit.start : unit.end]
+
+    @staticmethod
+    def from_dict(record: Mapping[str, Any]) -> "Document":
+        """Build a document from a record, which needs only `text`. Unknown keys are kept in `meta`."""
+        from mlnparse.text.record import from_record
+
+        return from_record(record)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--format json` prints. Fields that the task lacks are left out."""
+        from mlnparse.text.record import to_record
+
+        return to_record(self)
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """A graph with a node for each unit, numbered from 0, and edges from dependent to head."""
+        import networkx
+
+        record = self.to_dict()
+        units, edges = record.pop("units", ()), record.pop("edges", ())
+        graph = networkx.DiGraph()
+        # Only plain values, so that GraphML and GEXF can store the graph.
+        graph.graph.update(
+            {key: record[key] for key in ("id", "language", "task", "thesis", "structure") if key in record}
+        )
+        if self.score and self.score.value is not None:
+            graph.graph["score"] = self.score.value
+        for index, unit in enumerate(units):
+            graph.add_node(index, text=self.quote(self.units[index]), **unit)
+        for edge in edges:
+            graph.add_edge(edge.pop("source"), edge.pop("target"), **edge)
+        return graph
+
+    def _repr_html_(self) -> str:
+        from mlnparse.report.html import render_fragment
+
+        return render_fragment(self)

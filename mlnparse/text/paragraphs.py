@@ -1,0 +1,139 @@
+"""Paragraphs: which line breaks end one, and which only wrap a line."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+BREAKS = "\n\r\v\f\x85\u2028\u2029"
+BLANKS = "\\s\x00\x1a\u200b\u200c\u200d\u2060\ufeff"
+
+_LINE = re.compile(f"[^{BLANKS}](?:[^{BREAKS}]*[^{BLANKS}])?")
+_BREAK = re.compile(f"\r\n|[{BREAKS}]")
+_STOP = re.compile(r"""[.!?。．！？｡…][」』）)\]"'”’]*$""")
+_NUMBER = "[0-9０-９]{1,3}"
+_MARKER = re.compile(
+    rf"""(?: 第[0-9０-９一二三四五六七八九十]{{1,3}} | {_NUMBER} | [一二三四五六七八九十] | [ア-ン] | [a-zａ-ｚ](?=\u3000)
+           | [（(](?:{_NUMBER}|[ア-ン一二三四五六七八九十a-zａ-ｚ]|[ivx]+)[）)] | [①-⒇] ) (?:\u3000|$|[ ](?![ -~]))
+       | (?:{_NUMBER}|[IVX]+)[.)．]\s | [・•●○■◆*]""",
+    re.VERBOSE,
+)
+_LIST_ITEM = re.compile(r"(?:[a-z]|[ivx]+)[.)]\s")
+_NEVER_FIRST = tuple("、。，．」』）〕ーっゃゅょを,;")
+# In columns, of which a Japanese character takes two.
+_NARROWEST, _WIDEST = 20, 200
+
+
+class _Line(NamedTuple):
+    text: str
+    start: int
+    indent: int
+    after_blank: bool
+    stops: bool
+
+
+def split_paragraphs(text: str, language: str) -> list[tuple[int, int]]:
+    """The span of each paragraph, without the white space around it.
+
+    Every line is a paragraph, unless it breaks off in mid-sentence or fills the width of a wrapped text.
+    """
+    lines = _lines(text)
+    wraps = _wraps(lines, language)
+    spans = [(line.start, line.start + len(line.text)) for line in lines[:1]]
+    for (line, following), wrapped in zip(pairwise(lines), wraps, strict=True):
+        start = spans.pop()[0] if wrapped or _breaks_off(line, following, language) else following.start
+        spans.append((start, following.start + len(following.text)))
+    return spans
+
+
+def _lines(text: str) -> list[_Line]:
+    lines, end = [], 0
+    for match in _LINE.finditer(text):
+        gaps, content = _BREAK.split(text[end : match.start()]), match[0]
+        stops = _STOP.search(content[-4:]) is not None
+        lines.append(_Line(content, match.start(), _columns(gaps[-1]), len(gaps) > 2, stops))
+        end = match.end()
+    return lines
+
+
+def _columns(text: str) -> int:
+    return 2 * len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _breaks_off(line: _Line, following: _Line, language: str) -> bool:
+    """Whether the wording alone shows that the sentence runs on into the next line."""
+    if language == "ja":
+        if following.after_blank or following.indent or _MARKER.match(following.text):
+            return False
+        return following.text.startswith(_NEVER_FIRST) or (
+            line.text[-1] in "、，" and following.text[0] not in "「『"
+        )
+    if line.stops or not following.text[0].islower() or _LIST_ITEM.match(following.text):
+        return False
+    # A short first line is a title, even above an essay typed all in lower case.
+    return line.text[-1] in ",;" or not following.after_blank or len(line.text) > 60
+
+
+def _wraps(lines: list[_Line], language: str) -> list[bool]:
+    """For each line but the last, whether it ends only because it reached the margin."""
+    pairs = list(pairwise(lines))
+    none = [False] * len(pairs)
+    if all(line.stops for line, _ in pairs):
+        return none
+    # Text copied from a PDF may have a blank line after every line.
+    spaced = all(following.after_blank for _, following in pairs)
+    best = none
+    # Japanese is wrapped by columns or by characters, whichever fits better.
+    for by_columns in (True, False) if language == "ja" else (False,):
+        scale = 2 if language == "ja" else 1
+        widths = [
+            line.indent + (_columns(line.text) if by_columns else scale * len(line.text)) for line in lines
+        ]
+        open_ended = [
+            index
+            for index, (line, following) in enumerate(pairs)
+            if not line.stops and (spaced or not following.after_blank) and widths[index] >= _NARROWEST
+        ]
+        if not open_ended:
+            continue
+        margin = sorted(widths[index] for index in open_ended)[len(open_ended) * 3 // 4]
+        if margin > _WIDEST or sum(width > 1.2 * margin + 4 for width in widths) > len(lines) / 10:
+            continue
+        if not _is_wrapped([(*pairs[index], margin - widths[index]) for index in open_ended], language):
+            continue
+        if language != "ja":
+            margin = max(width for width in widths if width <= 1.2 * margin + 4)
+        found = [
+            (spaced or not following.after_blank) and _is_full(line, following, width, margin, language)
+            for (line, following), width in zip(pairs, widths, strict=False)
+        ]
+        best = max(best, found, key=sum)
+    return best
+
+
+def _is_wrapped(open_ended: list[tuple[_Line, _Line, int]], language: str) -> bool:
+    """Tell wrapped lines from a list, or from sentences typed one a line without stops."""
+    if language != "ja":
+        return 3 * sum(following.text[0].islower() for _, following, _ in open_ended) >= len(open_ended)
+    full = [
+        line for line, following, room in open_ended if abs(room) <= 4 and following.indent <= line.indent + 8
+    ]
+    if len(full) == 1:
+        return len(open_ended) == 1 and "。" in full[0].text and not open_ended[0][1].indent
+    return 2 * len(full) >= len(open_ended) and any(
+        "。" in line.text or "．" in line.text or "、" in line.text or "，" in line.text for line in full
+    )
+
+
+def _is_full(line: _Line, following: _Line, width: int, margin: int, language: str) -> bool:
+    if language == "ja":
+        if following.text.startswith(_NEVER_FIRST):
+            return True
+        if line.stops:
+            return width >= margin - 1 and following.indent <= 0 and not _MARKER.match(following.text)
+        return width >= margin - 4 and not (following.indent == 2 and not line.indent)
+    if following.indent > line.indent and line.stops:
+        return False
+    needed = width + 1 + len(following.text.split(None, 1)[0])
+    if line.stops:
+        return needed > margin and not _MARKER.match(following.text)
+    return needed > 0.8 * margin

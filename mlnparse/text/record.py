@@ -1,0 +1,238 @@
+"""A `Document` as a JSON record, and back, with every field checked."""
+
+import dataclasses
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from mlnparse.errors import InputError
+from mlnparse.text.document import BrokenRule, Document, Edge, Feedback, Inference, Score, Unit
+from mlnparse.text.language import LANGUAGES, detect_language
+from mlnparse.text.paragraphs import split_paragraphs
+
+FORMAT_VERSION = 1
+
+_KEYS = {"format_version", *(field.name for field in dataclasses.fields(Document))}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_GRAPH_TASKS = ("discourse", "argument")
+_KINDS: dict[str, Any] = {
+    "a string": str,
+    "a whole number": (int, Integral),
+    "a number": (float, int, Real),
+    "true or false": bool,
+    "a list": (list, tuple),
+    "an object": (dict, Mapping),
+}
+
+
+def to_record(document: Document) -> dict[str, Any]:
+    """The document as plain lists and dictionaries. What it lacks is left out."""
+    record: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    record |= _present(document, "id", "language", "task", "text")
+    if document.units or document.task:
+        record["units"] = [_present(unit, *Unit.__slots__) for unit in document.units]
+    if document.edges or document.task in _GRAPH_TASKS:
+        record["edges"] = [_present(edge, *Edge.__slots__) for edge in document.edges]
+    record |= _present(document, "thesis", "structure")
+    if score := document.score:
+        record["score"] = {
+            "value": score.value,
+            "interval": score.interval and list(score.interval),
+            "fitted_on": score.fitted_on,
+            "withheld": score.withheld,
+        } | _present(score, "scale", "raters")
+    if score or document.feedback:
+        record["feedback"] = [_present(remark, *Feedback.__slots__) for remark in document.feedback]
+    if inference := document.inference:
+        record["inference"] = _present(inference, "optimal", "gap", "explanations")
+        record["inference"]["violations"] = [
+            _present(rule, *BrokenRule.__slots__) for rule in inference.violations
+        ]
+        if not math.isfinite(inference.gap):
+            record["inference"]["gap"] = None  # JSON has no infinity
+    return record | {
+        key: dict(value) for key in ("scores", "facts", "meta") if (value := getattr(document, key))
+    }
+
+
+def _present(item: object, *names: str) -> dict[str, Any]:
+    found = {}
+    for name in names:
+        value = getattr(item, name)
+        if value is not None:
+            found[name] = list(value) if type(value) is tuple else value
+    return found
+
+
+def from_record(record: object) -> Document:
+    """Check a record and build its document. Keys that are not ours move into `meta`."""
+    if not isinstance(record, Mapping):
+        raise InputError(f'a record is an object such as {{"text": "..."}}, not {_shown(record)}')
+    top = _Fields(record, "")
+    if (version := top.get("format_version", "a whole number", FORMAT_VERSION)) > FORMAT_VERSION:
+        raise InputError(
+            f"the record has format_version {version}, newer than {FORMAT_VERSION}; upgrade mlnparse"
+        )
+    if record.get("text") is None:
+        raise InputError(f'the record has no "text"; its keys are: {", ".join(map(str, record)) or "none"}')
+    text, language = top.need("text", "a string"), top.get("language", "a string")
+    if language is not None:
+        language = re.split("[-_]", language.lower())[0] or None
+    if language not in (None, *LANGUAGES):
+        raise InputError(f'language is {_shown(record["language"])}; write "ja" or "en", or leave it out')
+    units = _units(top, text, language)
+    # A "score" that is a bare mark is the user's own field, not a prediction.
+    predicted = isinstance(record.get("score"), Mapping)
+    others = {key: value for key, value in record.items() if key not in _KEYS}
+    others |= {key: record[key] for key in ("score",) if record.get(key) is not None and not predicted}
+    meta = dict(top.get("meta", "an object", {}))
+    for key, value in others.items():
+        while key in meta:
+            key = f"{key}_"
+        meta[key] = value
+    marks = _Fields(top.get("scores", "an object", {}), "scores.")
+    return Document(
+        text=text,
+        id=str(record["id"]) if type(record.get("id")) is int else top.get("id", "a string"),
+        language=language,
+        task=top.get("task", "a string"),
+        units=units,
+        edges=tuple(_edge(edge, len(units)) for edge in top.each("edges")),
+        thesis=None if record.get("thesis") is None else top.unit("thesis", len(units)),
+        structure=top.get("structure", "a string"),
+        score=_score(_Fields(record["score"], "score.")) if predicted else None,
+        feedback=tuple(_feedback(remark, len(units)) for remark in top.each("feedback")),
+        inference=None if record.get("inference") is None else _inference(top.inner("inference")),
+        scores=marks.numbers(),
+        facts=dict(top.get("facts", "an object", {})),
+        meta=meta,
+    )
+
+
+@dataclasses.dataclass(slots=True)
+class _Fields:
+    """One object of a record, and the path to it for messages."""
+
+    values: Mapping[Any, Any]
+    path: str
+
+    def get(self, key: Any, kind: str, default: Any = None) -> Any:
+        value = self.values.get(key)
+        return default if value is None else _checked(value, kind, f"{self.path}{key}")
+
+    def need(self, key: Any, kind: str) -> Any:
+        return _checked(self.values.get(key), kind, f"{self.path}{key}")
+
+    def inner(self, key: str) -> "_Fields":
+        return _Fields(self.need(key, "an object"), f"{self.path}{key}.")
+
+    def items(self, key: str, kind: str) -> list[Any]:
+        items = enumerate(self.get(key, "a list", ()))
+        return [_checked(item, kind, f"{self.path}{key}[{index}]") for index, item in items]
+
+    def each(self, key: str) -> "list[_Fields]":
+        items = enumerate(self.items(key, "an object"))
+        return [_Fields(item, f"{self.path}{key}[{index}].") for index, item in items]
+
+    def numbers(self) -> dict[str, float]:
+        """Every field as a number. A null is a gap."""
+        return {key: self.need(key, "a number") for key, value in self.values.items() if value is not None}
+
+    def pair(self, key: str) -> tuple[float, float] | None:
+        ends = self.items(key, "a number")
+        if len(ends) not in (0, 2):
+            raise InputError(f"{self.path}{key} should be [low, high], not {_shown(ends)}")
+        return (ends[0], ends[1]) if ends else None
+
+    def unit(self, key: str, count: int) -> int:
+        return _unit_number(self.need(key, "a whole number"), count, f"{self.path}{key}")
+
+
+def _checked(value: Any, kind: str, place: str) -> Any:
+    if not isinstance(value, _KINDS[kind]) or (isinstance(value, bool) and kind != "true or false"):
+        raise InputError(f"{place} should be {kind}, but is {'missing' if value is None else _shown(value)}")
+    if kind == "a string" and not value.isascii() and (half := _SURROGATE.search(value)):
+        raise InputError(
+            f"{place} has half of a character (U+{ord(half[0]):X}) at offset {half.start()}; "
+            "it was cut or decoded wrongly, so export it again as UTF-8"
+        )
+    if kind == "a number" and not abs(value) < 1e300:
+        raise InputError(f"{place} should be a finite number, but is {_shown(value)}")
+    return int(value) if kind == "a whole number" else value
+
+
+def _shown(value: object) -> str:
+    shown = repr(value)
+    return shown if len(shown) <= 40 else shown[:37] + "..."
+
+
+def _unit_number(number: int, count: int, place: str) -> int:
+    if not 0 <= number < count:
+        raise InputError(f"{place} is {number}, but the record has {count} units, numbered from 0")
+    return number
+
+
+def _units(top: _Fields, text: str, language: str | None) -> tuple[Unit, ...]:
+    units, starts = [], None
+    for fields in top.each("units"):
+        start, end = fields.need("start", "a whole number"), fields.need("end", "a whole number")
+        if not 0 <= start < end <= len(text):
+            raise InputError(
+                f"{fields.path[:-1]} runs from {start} to {end}, which is no stretch of a text of {len(text)} "
+                "characters; offsets count code points from 0, and the end is exclusive"
+            )
+        paragraph = fields.get("paragraph", "a whole number")
+        if paragraph is None:
+            starts = starts or [span[0] for span in split_paragraphs(text, language or detect_language(text))]
+            first = end - len(text[start:end].lstrip())
+            paragraph = max(bisect_right(starts, min(first, end - 1)) - 1, 0)
+        elif not 0 <= paragraph <= len(text):
+            raise InputError(f"{fields.path}paragraph is {paragraph}; paragraphs are numbered from 0")
+        label, stance = fields.get("label", "a string"), fields.get("stance", "a string")
+        units.append(Unit(start, end, paragraph, label, stance, fields.get("confidence", "a number")))
+    return tuple(units)
+
+
+def _edge(fields: _Fields, count: int) -> Edge:
+    source, target = fields.unit("source", count), fields.unit("target", count)
+    if source == target:
+        raise InputError(f"{fields.path[:-1]} links unit {source} to itself; leave a root without an edge")
+    return Edge(source, target, fields.need("label", "a string"), fields.get("confidence", "a number"))
+
+
+def _score(fields: _Fields) -> Score:
+    return Score(
+        fields.get("value", "a number"),
+        fields.pair("interval"),
+        fields.get("fitted_on", "a string", ""),
+        fields.get("withheld", "a string"),
+        fields.pair("scale"),
+        None if fields.values.get("raters") is None else fields.inner("raters").numbers(),
+    )
+
+
+def _feedback(fields: _Fields, count: int) -> Feedback:
+    units = (
+        _unit_number(unit, count, f"{fields.path}units") for unit in fields.items("units", "a whole number")
+    )
+    return Feedback(fields.need("kind", "a string"), tuple(units), fields.need("message", "a string"))
+
+
+def _inference(fields: _Fields) -> Inference:
+    optimal = fields.get("optimal", "true or false", True)
+    violations = tuple(
+        BrokenRule(
+            rule.need("rule", "a string"),
+            rule.get("variables", "an object", {}),
+            rule.need("cost", "a number"),
+        )
+        for rule in fields.each("violations")
+    )
+    explained = fields.values.get("explanations") is not None
+    explanations = tuple(fields.items("explanations", "a string")) if explained else None
+    return Inference(
+        optimal, fields.get("gap", "a number", 0.0 if optimal else math.inf), violations, explanations
+    )
