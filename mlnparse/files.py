@@ -1,40 +1,134 @@
 """Reading a user's text file, and writing a file or folder whole or not at all."""
 
+import codecs
+import io
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
-from mlnparse.errors import InputError
+from mlnparse.errors import InputError, LimitError
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc_jis_2004", "cp1252"]
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp932",
+    "euc_jis_2004",
+    "iso2022_jp_2",
+    "cp1252",
+]
+
+# The most that one document may take up: a file, a line of JSONL or a cell. A long judgment is half a megabyte.
+MAX_DOCUMENT_BYTES = 16 * 2**20
+
+_BLOCK = 2**17
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """Turn the bytes of the file called `name` into text, line ends unchanged."""
-    if not data:
-        return ""
+    codec = _codec(data, name, encoding)
+    try:
+        return data.decode(codec).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise _undecodable(name, codec, error) from None
+
+
+def read_text(path: str | os.PathLike[str], encoding: str | None = None, limit: int | None = None) -> str:
+    """Read a text file in any of the encodings that people save Japanese and English in, up to `limit` bytes."""
+    with opening(path) as stream:
+        data = stream.read(-1 if limit is None else limit + 1)
+    if limit is not None and len(data) > limit:
+        raise too_large(str(path), limit)
+    return decode(data, str(path), encoding)
+
+
+def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file of any size, with their line ends."""
+    with opening(path) as stream:
+        yield from decode_lines(stream, str(path), encoding)
+
+
+def decode_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a seekable stream. A bad byte becomes a lone surrogate, so that it spoils one line only."""
+    # Plain ASCII says nothing of the encoding, so the sample is the first block that has anything else.
+    sample = block = stream.read(_BLOCK) + stream.readline(_BLOCK)
+    while encoding is None and block and block.isascii() and b"\0" not in block:
+        block = stream.read(_BLOCK) + stream.readline(_BLOCK)
+    codec = _codec(block or sample, name, encoding)
+    stream.seek(0)
+    lines = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
+    try:
+        line = lines.readline(MAX_DOCUMENT_BYTES + 2).removeprefix("\ufeff")
+        while line:
+            if len(line) > MAX_DOCUMENT_BYTES:
+                raise too_large(f"{name}: one line", MAX_DOCUMENT_BYTES)
+            yield line
+            line = lines.readline(MAX_DOCUMENT_BYTES + 1)
+    except UnicodeError as error:
+        raise _undecodable(name, codec, error) from None
+
+
+def read_xml(path: str | os.PathLike[str], encoding: str | None = None) -> "Element":
+    """The root of an XML file that holds one document. Entities, which can blow up or fetch, are refused."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        return ElementTree.fromstring(read_text(path, encoding, MAX_DOCUMENT_BYTES).lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: this is not well-formed XML ({error}); export it again") from None
+    except DefusedXmlException:
+        raise InputError(f"{path}: XML that declares entities is not read; remove its DOCTYPE") from None
+
+
+@contextmanager
+def opening(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a file for reading, with the system's errors as ours."""
+    try:
+        with open(path, "rb") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+def too_large(name: str, limit: int) -> LimitError:
+    """The error for a document of more than `limit` bytes."""
+    return LimitError(f"{name} is larger than {limit // 2**20} MB, the limit for one document; split it up")
+
+
+def _codec(sample: bytes, name: str, encoding: str | None) -> str:
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"]
+        # A terminal's escape codes would count as binary. English with Japanese quotation marks matches no model.
+        sample = sample.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ")
+        encoding = chardet.detect(
+            sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1, no_match_encoding="cp932"
+        )["encoding"]
     if encoding is None:
         raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 text")
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{name}: cannot be read as {encoding} ({error}); save it as UTF-8") from None
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"{encoding!r} is not the name of an encoding; try utf-8, cp932 or utf-16") from None
+    codec = codecs.lookup(encoding).name
+    # What Windows calls Shift_JIS is cp932, which adds ① and 髙. ASCII so far may be UTF-8 further on.
+    return {"shift_jis": "cp932", "ascii": "utf-8"}.get(codec, codec)
 
 
-def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
-    """Read a text file in any of the encodings that people save Japanese and English in."""
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    return decode(data, str(path), encoding)
+def _undecodable(name: str, codec: str, error: UnicodeError) -> InputError:
+    place = f" at byte {error.start}" if isinstance(error, UnicodeDecodeError) else ""
+    return InputError(
+        f"{name}: the file is damaged{place}, or its encoding is not {codec}; save it as UTF-8 or give --encoding"
+    )
 
 
 @contextmanager

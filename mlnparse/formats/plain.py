@@ -1,0 +1,16 @@
+"""Users' text made harmless for output that a terminal or a spreadsheet may show."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+
+
+def visible(text: str) -> str:
+    """The text with control characters, such as the start of an escape code, spelled out as `\\x1b`."""
+    return _CONTROL.sub(lambda match: "\n" if match[0] in "\v\f" else ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str, language: str | None = None) -> str:
+    """The visible text without tabs and line breaks. Japanese needs no space where a line was wrapped."""
+    return visible(_BREAK.sub("" if language == "ja" else " ", text)).replace("\t", " ")
