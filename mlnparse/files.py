@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -29,6 +30,9 @@ ENCODINGS = [
 
 # The most that one document may take up: a file, a line of JSONL or a cell. A long judgment is half a megabyte.
 MAX_DOCUMENT_BYTES = 16 * 2**20
+
+# What `decode_lines` leaves of a bad byte.
+UNDECODED = re.compile("[\ud800-\udfff]")
 
 _BLOCK = 2**17
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from mlnparse import Document
-from mlnparse.formats import rs3, rsd
+from mlnparse.formats import read_documents, rs3
 from mlnparse.formats.rst import Segment, lift
 from mlnparse.text.document import Edge, Unit
 
@@ -25,8 +25,8 @@ def gum(data: Path, split: str) -> list[Document]:
     for name in re.findall(r"\* (\S+)", section):
         # GUM's Reddit texts are not distributed with it.
         if (path := folder / "rsd" / f"{name}.rsd").exists():
-            ((_, rows),) = rsd.split(path)
-            documents.append(replace(rsd.parse(rows, name), id=name, meta={"genre": name.split("_")[1]}))
+            (document,) = read_documents(path)
+            documents.append(replace(document, id=name, meta={"genre": name.split("_")[1]}))
     return documents
 
 

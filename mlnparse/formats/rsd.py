@@ -10,9 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlnparse.errors import InputError
-from mlnparse.files import read_lines
+from mlnparse.files import UNDECODED, read_lines
 from mlnparse.formats.plain import one_line
 from mlnparse.formats.rst import Segment, lift
+from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document, Edge
 
 NEW_DOCUMENT = "# newdoc id = "
@@ -23,7 +24,16 @@ _PARAGRAPH_FEATURES = {"para", "heading", "item", "caption"}
 Rows = list[tuple[int, list[str]]]
 
 
-def split(path: Path, encoding: str | None = None) -> Iterator[tuple[str | None, Rows]]:
+def read(source: Source) -> Iterator[Item]:
+    """The sentence graph of each document in the file."""
+    for name, rows in _split(source.path, source.encoding):
+        try:
+            yield replace(_parse(rows, str(source.path)), id=name or source.name)
+        except InputError as error:
+            yield Failure(name or source.name, error)
+
+
+def _split(path: Path, encoding: str | None = None) -> Iterator[tuple[str | None, Rows]]:
     """Each document's id, if it has one, and its rows with their line numbers."""
     name: str | None = None
     rows: Rows = []
@@ -46,10 +56,14 @@ def document_id(line: str) -> str:
         return name
 
 
-def parse(rows: Rows, name: str) -> Document:
+def _parse(rows: Rows, name: str) -> Document:
     """The sentence graph of one document of the file called `name`."""
     index_of: dict[str, int] = {}
     for index, (number, cells) in enumerate(rows):
+        if not cells[1:2] or UNDECODED.search(cells[1]):
+            raise InputError(
+                f"{name}:{number}: this is no rsd line, with tabs between columns and text in UTF-8"
+            )
         if len(cells) < 8:
             raise InputError(
                 f"{name}:{number}: an rsd line has 10 columns between tabs, but this has {len(cells)}"

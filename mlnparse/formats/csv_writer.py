@@ -1,0 +1,104 @@
+"""Results as CSV that Excel opens rightly in any locale: UTF-8 with a byte order mark, and CRLF."""
+
+import csv
+import io
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from mlnparse.files import replacing
+from mlnparse.formats.columns import Value
+from mlnparse.formats.journal import Journal, not_resumable
+from mlnparse.formats.rows import guard, is_result_header, merge_columns, to_row, unguard
+from mlnparse.formats.writers import Writer
+from mlnparse.text.document import Document
+
+_BOM = "\ufeff"
+
+
+class CsvWriter(Writer):
+    """One row a document. When a document brings a new column, the rows so far are rewritten with it."""
+
+    def __init__(self, path: Path | None, resume: bool) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), 2**30))
+        # What has gone down a pipe cannot get another column, so there the table is sent at the end.
+        is_pipe = path is None or (path.exists() and not path.is_file())
+        self._spool = tempfile.TemporaryDirectory(prefix="mlnparse-") if is_pipe else None
+        self._file = Path(self._spool.name, "table.csv") if self._spool else path or Path()
+        super().__init__(path, self._file)
+        self._columns: list[str] = []
+        for cells in self._journal.recover(_scan) if resume else ():
+            if self._columns:
+                self.done.update(cells[self._columns.index("id") :][:1])
+            elif is_result_header(cells):
+                self._columns = cells
+            else:
+                raise not_resumable(self._file)
+
+    def _write(self, document: Document) -> None:
+        row = to_row(document)
+        if not self._columns:
+            self._journal.append(_BOM + _line(row))
+            self._columns = list(row)
+        elif not row.keys() <= set(self._columns):
+            self._widen(merge_columns(self._columns, row))
+        self._journal.append(_line(row.get(column, "") for column in self._columns))
+
+    def _widen(self, columns: list[str]) -> None:
+        self._journal.append("")
+        self._journal.close()
+        with replacing(self._file) as scratch, self._file.open("rb") as old, scratch.open("wb") as new:
+            new.write((_BOM + _line(columns)).encode())
+            rows = _scan(old)
+            next(rows)
+            for cells in rows:
+                row = dict(zip(self._columns, cells, strict=False))
+                new.write(_line(row.get(column, "") for column in columns).encode())
+        self._columns, self._journal.size = columns, self._file.stat().st_size
+
+    def _finish(self) -> None:
+        super()._finish()
+        if self._spool is None:
+            return
+        self._journal.close()
+        with self._spool:
+            if self._file.exists():
+                pipe: Journal[None] = Journal(self.path)
+                with self._file.open(
+                    encoding="utf-8-sig" if sys.stdout.isatty() else "utf-8", newline=""
+                ) as table:
+                    while block := table.read(2**16):
+                        pipe.append(block)
+                pipe.close()
+        self._spool, self._journal.size = None, 0
+
+
+def _line(cells: Iterable[Value]) -> str:
+    """Text is always quoted, so that a spreadsheet that splits at semicolons finds no formula inside it."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(guard, cells))
+    return line.getvalue()
+
+
+def _scan(stream: IO[bytes]) -> Iterator[list[str]]:
+    """The whole rows. One is whole at a line end that has an even number of quotation marks before it."""
+    lines: list[bytes] = []
+    quotes = 0
+    for line in iter(stream.readline, b""):
+        if (
+            stream.tell() == len(line)
+            and not (_BOM + '"id",').encode().startswith(line[:8])
+            and not line.endswith(b"\n")
+        ):
+            raise ValueError
+        lines.append(line)
+        quotes += line.count(b'"')
+        if quotes % 2 == 0 and line.endswith(b"\n"):
+            try:
+                cells = next(csv.reader([b"".join(lines).decode("utf-8-sig")]))
+            except csv.Error:
+                raise ValueError from None
+            yield [str(unguard(cell)) for cell in cells]
+            lines.clear()

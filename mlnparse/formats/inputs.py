@@ -1,0 +1,139 @@
+"""The files that the paths on a command line stand for, and keeping output off them."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from mlnparse.errors import InputError
+from mlnparse.formats.source import Source
+
+AnyPath = str | os.PathLike[str]
+
+STANDARD_INPUT = Path("-")
+# Lists the documents in a folder that we wrote.
+MANIFEST = ".mlnparse-written.jsonl"
+
+SUFFIXES = (".txt", ".md", ".docx", ".csv", ".tsv", ".xlsx", ".jsonl", ".rs3", ".rs4", ".rsd", ".ann", ".xml")
+_RARER_SUFFIXES = (".markdown", ".docm", ".xlsm", ".ndjson")
+# Essays may well be in these, so a folder's are reported and not passed over. Each with what to save it as.
+UNREAD_SUFFIXES = dict.fromkeys((".doc", ".odt", ".rtf", ".pages", ".pdf", ".jtd", ".gdoc"), ".docx or .txt")
+UNREAD_SUFFIXES |= dict.fromkeys((".xls", ".ods", ".numbers", ".gsheet"), ".xlsx or .csv")
+
+# Hidden files, Office's lock files, what macOS adds to a zip, and a data set's own notes.
+_PASSED_OVER = re.compile(r"\.|~\$|__MACOSX$|(?:readme|licen[cs]e)(?:\.\w+)?$", re.IGNORECASE)
+
+
+def find_sources(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = None) -> list[Source]:
+    """Each file once, in the order given, a folder's in natural order (2 before 10), with its name."""
+    excluded = None if exclude is None else os.path.realpath(exclude)
+    found: dict[str, Source] = {}
+    for path in _as_paths(paths):
+        if path != STANDARD_INPUT and os.path.isdir(path):
+            files = list(_walk(path, excluded))
+            if not files:
+                raise InputError(f"{path}: the folder has no files to read; they end in {' '.join(SUFFIXES)}")
+            sources = [Source(file, _name(file.relative_to(path)), in_folder=True) for file in files]
+        elif path == STANDARD_INPUT or os.path.exists(path):
+            sources = [
+                Source(
+                    _annotations(path) or path, "stdin" if path == STANDARD_INPUT else _name(Path(path.name))
+                )
+            ]
+        else:
+            raise InputError(f"{path}: there is no such file or folder")
+        for source in sources:
+            if source.path.suffix == ".ann":
+                source = replace(source, name=source.name.rpartition(".")[0])
+            found.setdefault(os.path.abspath(source.path), source)
+    uses = Counter(source.name for source in found.values())
+    return [
+        replace(source, name=_name(source.path)) if uses[source.name] > 1 else source
+        for source in found.values()
+    ]
+
+
+def input_files(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = None) -> list[Path]:
+    """The files that `read_documents` would read."""
+    return [source.path for source in find_sources(paths, exclude)]
+
+
+def refuse_overwrite(path: AnyPath, inputs: AnyPath | Iterable[AnyPath], *, is_result: bool = False) -> None:
+    """Raise if writing at `path` would replace an input, under any name or link.
+
+    A file in an input folder counts as an input, unless the caller knows that it `is_result` of an earlier run.
+    """
+    target = Path(path)
+    if not os.path.isfile(target) and not os.path.isdir(target):
+        return
+    for given in _as_paths(inputs):
+        files: Iterable[Path] = [given]
+        if given == STANDARD_INPUT:
+            files = [Path("/dev/stdin")]
+        elif os.path.isdir(given) and not is_result:
+            files = [given, *_walk(given, None)]
+        for file in files:
+            # brat's two files are one input.
+            pair = [file.with_suffix(".txt"), file.with_suffix(".ann")] if _annotations(file) else [file]
+            holds_input = target.is_dir() and file.resolve().is_relative_to(target.resolve())
+            if holds_input or any(os.path.exists(one) and target.samefile(one) for one in pair):
+                raise InputError(
+                    f"{path} is or holds the input {file}, which is never overwritten; write elsewhere"
+                )
+
+
+def _as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if "" in given:
+        raise InputError("an empty string is no path; name a file or folder, or - for standard input")
+    return [Path(path) for path in given]
+
+
+def _name(path: Path) -> str:
+    """The same on every system: macOS spells が as two characters, and a name may not be UTF-8 at all."""
+    return unicodedata.normalize("NFC", os.fsencode(path.as_posix()).decode("utf-8", "backslashreplace"))
+
+
+def _annotations(path: Path) -> Path | None:
+    is_brat = path.suffix in (".txt", ".ann") and os.path.isfile(path.with_suffix(".ann"))
+    return path.with_suffix(".ann") if is_brat else None
+
+
+def _walk(folder: Path, excluded: str | None) -> Iterator[Path]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted((entry for entry in listing if not _PASSED_OVER.match(entry.name)), key=_natural)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    real = os.path.realpath(folder)
+    entries = [entry for entry in entries if os.path.join(real, entry.name) != excluded]
+    # An annotation file stands for the text beside it.
+    annotated = {e.name[:-4] for e in entries if e.name.endswith(".ann") or _is_microtext(Path(e.path))}
+    for entry in entries:
+        stem, suffix = os.path.splitext(entry.name)
+        suffix = suffix.lower()
+        if entry.is_dir(follow_symlinks=False) and suffix not in UNREAD_SUFFIXES:
+            if not os.path.exists(os.path.join(entry.path, MANIFEST)):
+                yield from _walk(Path(entry.path), excluded)
+        elif stem in annotated:
+            if suffix in (".ann", ".xml"):
+                yield Path(entry.path)
+        elif suffix != ".xml" and (
+            suffix in SUFFIXES or suffix in _RARER_SUFFIXES or suffix in UNREAD_SUFFIXES
+        ):
+            yield Path(entry.path)
+
+
+def _natural(entry: os.DirEntry[str]) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", unicodedata.normalize("NFKC", entry.name).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], entry.name
+
+
+def _is_microtext(path: Path) -> bool:
+    if path.suffix != ".xml" or not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return b"<arggraph" in stream.read(1000).replace(b"\0", b"")

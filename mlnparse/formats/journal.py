@@ -1,0 +1,95 @@
+"""A file that grows a whole entry at a time, so that a stopped job can be taken up again."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar
+
+from mlnparse.errors import InputError
+
+Entry = TypeVar("Entry")
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn the system's errors, such as a full disk, into ours."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        remedy = "close it if it is open in another program" if isinstance(error, PermissionError) else None
+        raise InputError(
+            f"{path}: cannot write ({error.strerror or error}); {remedy or 'mend that'} and run again with --resume"
+        ) from None
+
+
+def not_resumable(path: Path) -> InputError:
+    """The error for `--resume` on a file that is not the output of this kind of job."""
+    return InputError(
+        f"{path}: cannot resume, since this is not mlnparse's output in this format; write elsewhere"
+    )
+
+
+class Journal(Generic[Entry]):
+    """Appends to a file, or to standard output if `path` is None. Nothing is touched until the first entry."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.size = 0
+        self._stream: IO[bytes] | None = None
+
+    def recover(self, scan: Callable[[IO[bytes]], Iterator[Entry]]) -> Iterator[Entry]:
+        """The entries already there. `scan` yields each when it has read just to its end; the rest is dropped."""
+        if self.path is not None and self.path.is_file():
+            with self.path.open("rb") as stream:
+                try:
+                    for entry in scan(stream):
+                        self.size = stream.tell()
+                        yield entry
+                except (ValueError, KeyError, TypeError, RecursionError):
+                    raise not_resumable(self.path) from None
+
+    def append(self, text: str) -> None:
+        """Write all of the text or, if the disk is full, none of it."""
+        data = text.encode("utf-8", "backslashreplace")
+        if self.path is None:
+            sys.stdout.flush()
+            # As bytes, since the console's code page may lack some of the essay's characters.
+            sys.stdout.buffer.write(data) if hasattr(sys.stdout, "buffer") else sys.stdout.write(text)
+            sys.stdout.flush()
+            return
+        if self._stream is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._stream = self.path.open("ab", buffering=0)
+            if self.path.is_file():
+                self._stream.truncate(self.size)
+        try:
+            written = 0
+            while written < len(data):
+                written += self._stream.write(data[written:])
+            self.size += written
+        except OSError:
+            with suppress(OSError):
+                self._stream.truncate(self.size)
+            raise
+
+    def close(self) -> None:
+        """Put what was written on the disk. A later `append` carries on."""
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            with stream, suppress(OSError):  # pipes and devices cannot be synced
+                os.fsync(stream.fileno())
+
+
+def json_lines(stream: IO[bytes], start: str = "{") -> Iterator[Any]:
+    """Scan a journal of JSON lines, each of which begins with `start`."""
+    for line in iter(stream.readline, b""):
+        # A power cut can leave zeros where the last entry was to go.
+        if not start.encode().startswith(line[: len(start)].rstrip(b"\0")):
+            raise ValueError
+        if line.endswith(b"\n"):
+            yield json.loads(line)

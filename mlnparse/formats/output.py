@@ -1,0 +1,117 @@
+"""Choosing the writer for a format and a place."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from mlnparse.errors import InputError
+from mlnparse.formats import dot, jsonl, rsd
+from mlnparse.formats.inputs import MANIFEST, AnyPath, refuse_overwrite
+from mlnparse.formats.journal import json_lines, writing
+from mlnparse.formats.writers import FolderWriter, StreamWriter, Writer
+from mlnparse.text.document import Document
+
+OUTPUT_FORMATS = ("json", "csv", "xlsx", "rsd", "dot", "brat")
+
+_SUFFIXES = {".jsonl": "json", ".json": "json", ".ndjson": "json", ".gv": "dot"}
+_SUFFIXES |= {f".{name}": name for name in ("csv", "xlsx", "rsd", "dot")}
+_DOT_COMMENT = "// id: "
+
+
+def output_format(path: AnyPath) -> str | None:
+    """The format that a file name implies, if any."""
+    return _SUFFIXES.get(Path(path).suffix.lower())
+
+
+def open_writer(
+    format: str, path: AnyPath | None = None, *, inputs: Iterable[AnyPath] = (), resume: bool = False
+) -> Writer:
+    """A writer to a file, to a folder (brat; rsd and dot without their suffix) or to standard output.
+
+    It refuses to overwrite any of `inputs`. With `resume` it keeps what an earlier run finished, counted in
+    `writer.done`, and appends.
+    """
+    if format not in OUTPUT_FORMATS:
+        raise InputError(f"there is no output format {format!r}; choose from {', '.join(OUTPUT_FORMATS)}")
+    if path is None:
+        if resume or format in ("xlsx", "brat"):
+            raise InputError(f"{'--resume' if resume else format} needs a place to write to; give -o PATH")
+        return _open(format, None, resume)
+    target = Path(path)
+    with writing(target):
+        refuse_overwrite(target, inputs, is_result=_is_result(format, target, resume))
+        if format == "brat" or (
+            format in ("rsd", "dot") and (output_format(target) != format or target.is_dir())
+        ):
+            return FolderWriter(target, resume, partial(_files, format))
+        if target.is_dir():
+            raise InputError(f"{target} is a folder; name a file for the {format} output")
+        # Better to learn now than after the first document that the place cannot be written to.
+        if target.is_file():
+            target.open("ab").close()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return _open(format, target, resume)
+
+
+def _open(format: str, path: Path | None, resume: bool) -> Writer:
+    if format == "csv":
+        from mlnparse.formats.csv_writer import CsvWriter
+
+        return CsvWriter(path, resume)
+    if format == "xlsx" and path is not None:
+        from mlnparse.formats.xlsx_writer import XlsxWriter
+
+        return XlsxWriter(path, resume)
+    if format == "rsd":
+        return StreamWriter(
+            path, resume, rsd.render, partial(_blocks, rsd.NEW_DOCUMENT, rsd.document_id, b"\n")
+        )
+    if format == "dot":
+        scan = partial(
+            _blocks, _DOT_COMMENT, lambda line: json.loads(line.removeprefix(_DOT_COMMENT)), b"}\n"
+        )
+        return StreamWriter(
+            path, resume, lambda doc: f"{_DOT_COMMENT}{json.dumps(doc.id or '')}\n{dot.render(doc)}", scan
+        )
+    return StreamWriter(path, resume, jsonl.render, _record_ids)
+
+
+def _is_result(format: str, target: Path, resume: bool) -> bool:
+    """Whether what is at `target` comes from an earlier run, although it may lie in an input folder."""
+    if target.is_dir():
+        return (target / MANIFEST).exists()
+    if not target.is_file():
+        return False
+    if format not in ("csv", "xlsx"):
+        # Records and rsd are input as well; resuming checks them and only ever appends.
+        return resume
+    from mlnparse.formats.rows import is_result_header
+    from mlnparse.formats.table import read_rows
+
+    try:
+        return resume or is_result_header(next((row.cells for row in read_rows(target)), ()))
+    except InputError:
+        return False
+
+
+def _files(format: str, document: Document) -> dict[str, str]:
+    if format == "brat":
+        from mlnparse.formats import brat
+
+        return {".txt": document.text, ".ann": brat.render(document)}
+    return {f".{format}": (rsd if format == "rsd" else dot).render(document)}
+
+
+def _record_ids(stream: IO[bytes]) -> Iterator[str]:
+    return (record.get("id", "") for record in json_lines(stream, jsonl.RECORD_START))
+
+
+def _blocks(start: str, read_id: Callable[[str], str], last_line: bytes, stream: IO[bytes]) -> Iterator[str]:
+    """The ids of the whole blocks, each of which runs from a line that begins with `start` to `last_line`."""
+    for first in iter(stream.readline, b""):
+        if not start.encode().startswith(first[: len(start)].rstrip(b"\0")):
+            raise ValueError
+        if last_line in iter(stream.readline, b""):
+            yield read_id(first.decode())

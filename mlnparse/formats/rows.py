@@ -1,0 +1,98 @@
+"""A document as one row of a spreadsheet."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from mlnparse.formats.columns import Value
+from mlnparse.formats.plain import one_line, visible
+from mlnparse.text.document import Document
+
+_SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
+_LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
+_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", *_SCORE_COLUMNS, *_LAST_COLUMNS}
+# What a reader of each task's table looks for first.
+_KEY_LABELS = {"MajorClaim", "Claim", "CONCLUSION", "RPC", "reason"}
+
+# What a spreadsheet takes for a formula, also behind spaces and, in Japanese, at full width.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
+
+
+def to_row(document: Document) -> dict[str, Value]:
+    """The id, the user's own columns, the results and the text. Units are numbered from 1."""
+    row: dict[str, Any] = {"id": document.id}
+    for name, value in (*document.meta.items(), *document.scores.items()):
+        name = visible(str(name))
+        while name in _OUR_COLUMNS or name in row:
+            name += " (input)"
+        row[name] = value
+    if score := document.score:
+        numbers = (score.value, *(score.interval or (None, None)))
+        remarks = "\n".join(remark.message for remark in document.feedback)
+        rounded = (None if number is None else round(float(number), 2) for number in numbers)
+        row |= zip(_SCORE_COLUMNS, (*rounded, score.withheld, score.fitted_on, remarks), strict=True)
+        row |= {
+            f"score by {visible(rater)}": round(float(mark), 2)
+            for rater, mark in (score.raters or {}).items()
+        }
+
+    def quote(index: int) -> str:
+        return one_line(document.quote(document.units[index]), document.language)
+
+    if document.task == "discourse" or document.thesis is not None:
+        row["thesis"] = None if document.thesis is None else quote(document.thesis)
+        row["structure"] = document.structure
+    if document.task != "discourse":
+        row["key_units"] = "\n".join(
+            quote(at) for at, unit in enumerate(document.units) if unit.label in _KEY_LABELS
+        )
+    labels = Counter(unit.label for unit in document.units if unit.label)
+    last = (
+        document.language,
+        len(document.units),
+        "; ".join(f"{label} {count}" for label, count in sorted(labels.items())),
+        "; ".join(f"{edge.source + 1}>{edge.target + 1} {edge.label}" for edge in document.edges),
+        document.inference and document.inference.optimal,
+        document.text,
+    )
+    row |= zip(_LAST_COLUMNS, last, strict=True)
+    return {name: _cell(value) for name, value in row.items()}
+
+
+def _cell(value: Any) -> Value:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return value
+    if value is None:
+        return ""
+    return visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+
+
+def merge_columns(columns: list[str], row: Iterable[str]) -> list[str]:
+    """The columns with the row's new ones, each placed after the one that it follows in the row."""
+    merged, known, previous = list(columns), set(columns), None
+    for name in row:
+        if name not in known:
+            merged.insert(0 if previous is None else merged.index(previous) + 1, name)
+        previous = name
+    return merged
+
+
+def is_result_header(columns: Iterable[str]) -> bool:
+    """Whether a table with these columns is one that we wrote."""
+    return {"id", *_LAST_COLUMNS} <= set(columns)
+
+
+def guard(cell: Value) -> Value:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    is_risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_risky else cell
+
+
+def unguard(cell: Value) -> Value:
+    """Undo `guard`."""
+    return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell) else cell

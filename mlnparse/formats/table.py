@@ -1,0 +1,218 @@
+"""Tables of essays or of marks, from `.csv`, `.tsv` or `.xlsx`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mlnparse.errors import InputError
+from mlnparse.files import UNDECODED, read_lines
+from mlnparse.formats.columns import (
+    Value,
+    find_column,
+    find_header,
+    fold,
+    letter,
+    listed,
+    text_candidates,
+    usual_id_column,
+)
+from mlnparse.formats.delimited import read_cells
+from mlnparse.formats.rows import is_result_header, unguard
+from mlnparse.formats.source import Failure, Item, Source
+from mlnparse.text.document import Document
+
+__all__ = ["Row", "find_column", "read", "read_rows"]
+
+_SAMPLE_ROWS = 60
+
+_Cells = Iterable[tuple[int, Sequence[Value] | InputError]]
+
+
+class Row(NamedTuple):
+    """One row by column name. `number` is its row in the sheet, or the line that it starts on."""
+
+    number: int
+    cells: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class _Table:
+    sheet: str
+    place: str
+    columns: list[str]
+    has_header: bool
+    sample: list[dict[str, Value]]
+    rows: Iterator[tuple[int, dict[str, Value] | InputError]]
+
+
+def read_rows(path: str | Path, *, sheet: str | None = None, encoding: str | None = None) -> Iterator[Row]:
+    """The rows under a table's header, which need hold no essays. An empty cell is ""."""
+    with _open_tables(Source(Path(path), str(path), sheet=sheet, encoding=encoding)) as tables:
+        tables = [table for table in tables if len(table.columns) > 1 and table.sample] or tables[:1]
+        if len({tuple(table.columns) for table in tables}) > 1:
+            raise InputError(
+                f"{path}: choose one of the sheets {listed([t.sheet for t in tables])} with --sheet"
+            )
+        for table in tables:
+            for number, cells in table.rows:
+                if isinstance(cells, InputError):
+                    raise cells
+                yield Row(number, cells)
+
+
+def read(source: Source, lines: Iterable[str] | None = None) -> Iterator[Item]:
+    """A document for each row of each sheet that holds essays, the row's other cells in `meta`."""
+    with _open_tables(source, lines) as tables:
+        for table, text_column in _with_text_columns(tables, source):
+            id_column = usual_id_column([column for column in table.columns if column != text_column])
+            if source.id_column is not None:
+                id_column = find_column(source.id_column, table.columns, table.place)
+            prefix = f"{source.name}:{table.sheet}" if len(tables) > 1 else source.name
+            for number, cells in table.rows:
+                name = f"{prefix}:{number}"
+                if isinstance(cells, InputError):
+                    yield Failure(name, cells)
+                else:
+                    yield _document(cells, text_column, id_column, name, f"{table.place}:{number}")
+
+
+def _document(
+    cells: dict[str, Value], text_column: str, id_column: str | None, name: str, place: str
+) -> Item:
+    if id_column is not None:
+        name = str(cells[id_column]).strip() or name
+    if any(
+        isinstance(cell, str) and not cell.isascii() and UNDECODED.search(cell) for cell in cells.values()
+    ):
+        problem = "the row has bytes that are not in the file's encoding; save it as UTF-8 or give --encoding"
+        return Failure(UNDECODED.sub("?", name), InputError(f"{place}: {problem}"))
+    text = str(cells.pop(text_column))
+    if not text.strip():
+        return Failure(name, InputError(f"{place}: the column {listed([text_column])} is empty in this row"))
+    if id_column is not None and fold(id_column) == "id":
+        cells.pop(id_column, None)
+    return Document(text, name, meta=cells)
+
+
+def _with_text_columns(tables: list[_Table], source: Source) -> list[tuple[_Table, str]]:
+    """The sheets that hold essays, each with its column of text. Cover sheets and notes are passed over."""
+    if source.in_folder:
+        tables = [table for table in tables if not is_result_header(table.columns)]
+    found, problems = [], []
+    for table in tables:
+        if source.text_column is not None:
+            try:
+                found.append((table, [find_column(source.text_column, table.columns, table.place)], True))
+            except InputError as error:
+                if text_candidates(table.columns, table.sample)[0] or not source.in_folder:
+                    problems.append(error)
+        elif (candidates := text_candidates(table.columns, table.sample))[0]:
+            found.append((table, *candidates))
+    found = [
+        entry for entry in found if entry[2] or (entry[0].has_header and len(entry[0].columns) > 1)
+    ] or found
+    if not found and problems:
+        raise problems[0]
+    # In a folder, a table without essays is the sheet of marks.
+    if not found and source.in_folder:
+        return []
+    if not any(table.sample for table in tables):
+        raise InputError(f"{source.path}: the table has no rows of data")
+    for table, columns, _ in found or [(max(tables, key=lambda table: len(table.columns)), [], False)]:
+        if len(columns) != 1:
+            cause = (
+                f"any of {listed(columns)} could hold the essays"
+                if columns
+                else "no column looks like essays"
+            )
+            raise InputError(
+                f"{table.place}: {cause}; name one with --text-column. The columns are {listed(table.columns)}"
+            )
+    return [(table, columns[0]) for table, columns, _ in found]
+
+
+@contextmanager
+def _open_tables(source: Source, lines: Iterable[str] | None = None) -> Iterator[list[_Table]]:
+    """The table of a text file, or of each visible sheet that is not empty."""
+    path, wanted = source.path, [name for name in (source.text_column, source.id_column) if name]
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        cells = read_cells(read_lines(path, source.encoding) if lines is None else lines, str(path), wanted)
+        yield _table(cells, "", str(path), wanted)
+        return
+    from mlnparse.formats.workbook import open_sheets
+
+    with open_sheets(path) as sheets:
+        names = [name for name, (visible, _) in sheets.items() if visible]
+        if source.sheet is not None:
+            names = [name for name in sheets if fold(name) == fold(source.sheet)]
+            if not names:
+                raise InputError(
+                    f"{path}: no sheet is called {source.sheet!r}; the sheets are {listed(list(sheets))}"
+                )
+        places = {name: f"{path}:{name}" if len(sheets) > 1 else str(path) for name in names}
+        yield [table for name in names for table in _table(sheets[name][1], name, places[name], wanted)]
+
+
+def _table(cells: _Cells, sheet: str, place: str, wanted: Sequence[str]) -> list[_Table]:
+    """The table among the rows, or none if they are all empty."""
+    rows = (
+        (
+            number,
+            row if isinstance(row, InputError) else ["" if str(cell).isspace() else cell for cell in row],
+        )
+        for number, row in cells
+        if isinstance(row, InputError) or any(str(cell).strip(" \t\r\n\u3000\xa0\x1a") for cell in row)
+    )
+    head = list(islice(rows, _SAMPLE_ROWS))
+    sound = [(at, row) for at, (_, row) in enumerate(head) if not isinstance(row, InputError)]
+    if not sound:
+        if head and isinstance(head[0][1], InputError):
+            raise head[0][1]
+        return []
+    start, has_header = find_header([row for _, row in sound], wanted)
+    first, header = sound[start]
+    names = header if has_header else [""] * len(header)
+    columns = _column_names(names)
+    is_ours = is_result_header(columns) and not sheet
+
+    def by_name(number: int, row: list[Value] | InputError) -> dict[str, Value] | InputError:
+        if isinstance(row, InputError):
+            return row
+        if not sheet and any(cell != "" for cell in row[len(columns) :]):
+            return InputError(
+                f"{place}:{number}: the row has {len(row)} cells but the header has {len(columns)}; "
+                "put a cell that holds the separator in quotation marks"
+            )
+        found = {column: row[at] if at < len(row) else "" for at, column in enumerate(columns)}
+        found |= {letter(at): cell for at, cell in enumerate(row) if at >= len(columns) and cell != ""}
+        # A column with no name counts only where it has something in it.
+        unnamed = (column for column, name in zip(columns, names, strict=True) if name == "" and has_header)
+        for column in [column for column in unnamed if found[column] == "" and column not in used]:
+            del found[column]
+        return {column: unguard(cell) for column, cell in found.items()} if is_ours else found
+
+    body = head[first + has_header :]
+    used = {
+        columns[at] for _, row in sound[start:] for at, cell in enumerate(row[: len(columns)]) if cell != ""
+    }
+    sample = [row for row in (by_name(*item) for item in body) if not isinstance(row, InputError)]
+    # Joined exports repeat their header.
+    remaining = ((n, by_name(n, row)) for n, row in chain(body, rows) if not has_header or row != header)
+    shown = [column for column in columns if column in used or not has_header]
+    return [_Table(sheet, place, shown, has_header, sample, remaining)]
+
+
+def _column_names(header: Sequence[Value]) -> list[str]:
+    """A name of its own for each column: its letter if it has none, and "name (2)" for a repeat."""
+    names: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for index, cell in enumerate(header):
+        name = base = UNDECODED.sub("?", str(cell)).strip().strip("\ufeff") or letter(index)
+        while name in names:
+            repeats[base] = repeats.get(base, 1) + 1
+            name = f"{base} ({repeats[base]})"
+        names[name] = None
+    return list(names)

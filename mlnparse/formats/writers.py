@@ -1,0 +1,113 @@
+"""Writing documents one at a time, so that what is finished survives a stop."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any, Self
+
+from mlnparse.errors import InputError
+from mlnparse.files import replacing
+from mlnparse.formats.inputs import MANIFEST
+from mlnparse.formats.journal import Journal, json_lines, writing
+from mlnparse.formats.plain import visible
+from mlnparse.text.document import Document
+
+_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\ud800-\udfff]|^[.~ -]|[. ]$')
+_RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
+_INPUT_SUFFIX = re.compile(r"\.(?:txt|md|docx|rs3|rs4|rsd|xml)$", re.IGNORECASE)
+
+
+class _Ids(Counter[str]):
+    def __missing__(self, key: str) -> int:
+        # A table holds an id with its control characters spelled out.
+        return self.get(visible(key), 0) if key else 0
+
+
+class Writer:
+    """Takes documents in order. `done` counts the ids that a resumed output held when it was opened."""
+
+    def __init__(self, path: Path | None, journal: Path | None) -> None:
+        self.path = path
+        self.done: Counter[str] = _Ids()
+        self._journal: Journal[Any] = Journal(journal)
+
+    def write(self, document: Document) -> None:
+        """Add a document. It is in the output when this returns."""
+        with writing(self.path or "standard output"):
+            self._write(document)
+
+    def close(self) -> None:
+        """Finish the output. If there was no document to write, an older output stays as it is."""
+        with writing(self.path or "standard output"):
+            try:
+                self._finish()
+            finally:
+                self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _write(self, document: Document) -> None:
+        raise NotImplementedError
+
+    def _finish(self) -> None:
+        if self._journal.size:
+            self._journal.append("")  # drops a half-written tail even if nothing was left to do
+
+
+class StreamWriter(Writer):
+    """Documents one after another in one file. `scan` finds the ids in what `render` wrote."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        resume: bool,
+        render: Callable[[Document], str],
+        scan: Callable[[IO[bytes]], Iterator[str]],
+    ) -> None:
+        super().__init__(path, path)
+        self._render = render
+        self.done.update(self._journal.recover(scan) if resume else ())
+
+    def _write(self, document: Document) -> None:
+        self._journal.append(self._render(document))
+
+
+class FolderWriter(Writer):
+    """Files named after each document's id. `render` gives their contents by suffix."""
+
+    def __init__(self, path: Path, resume: bool, render: Callable[[Document], dict[str, str]]) -> None:
+        super().__init__(path, path / MANIFEST)
+        if path.exists() and not (path / MANIFEST).exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(
+                f"{path} is in use; this format writes a file for each document, so name a new folder"
+            )
+        self._folder, self._render = path, render
+        self._taken: Counter[str] = Counter()
+        for entry in self._journal.recover(json_lines) if resume else ():
+            self.done[entry["id"]] += 1
+            self._stem(entry["id"])
+
+    def _write(self, document: Document) -> None:
+        files = self._render(document)
+        self._journal.append("")  # marks the folder as ours before anything else is in it
+        stem = self._stem(document.id or "")
+        for suffix, content in files.items():
+            with replacing(self._folder / (stem + suffix)) as scratch:
+                scratch.write_bytes(content.encode("utf-8", "backslashreplace"))
+        self._journal.append(json.dumps({"id": document.id or "", "file": stem}) + "\n")
+
+    def _stem(self, name: str) -> str:
+        """A file name that is safe on every system, stays in the folder and is no other document's."""
+        base = _UNSAFE_IN_NAME.sub("_", _INPUT_SUFFIX.sub("", name)[:60]) or "document"
+        stem = base = f"_{base}" if _RESERVED_ON_WINDOWS.match(base) else base
+        while self._taken[stem.casefold()]:
+            self._taken[base.casefold()] += 1
+            stem = f"{base}-{self._taken[base.casefold()]}"
+        self._taken[stem.casefold()] += 1
+        return stem

@@ -1,0 +1,113 @@
+"""Results as an Excel workbook. Rows go to a journal beside it, from which it is built at the end."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+
+from mlnparse.errors import LimitError
+from mlnparse.files import replacing
+from mlnparse.formats.columns import Value, letter
+from mlnparse.formats.journal import json_lines, not_resumable
+from mlnparse.formats.rows import guard, is_result_header, merge_columns, to_row
+from mlnparse.formats.table import read_rows
+from mlnparse.formats.workbook import MAX_ROWS
+from mlnparse.formats.writers import Writer
+from mlnparse.text.document import Document
+
+# A cell holds 32,767 UTF-16 units, of which a character may take two.
+_CELL_LENGTH = 16_000
+_MAX_COLUMNS = 2**14
+_LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+# A number that reads back as it was typed: "007" and "1.50" stay text.
+_PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{0,4}[1-9])?")
+_WIDE_COLUMNS = ("thesis", "feedback", "key_units", "text")
+
+
+class XlsxWriter(Writer):
+    """One row a document. Text too long for a cell goes on in further columns: "text (2)"."""
+
+    def __init__(self, path: Path, resume: bool) -> None:
+        self._book, self._rows = path, path.with_name(f".{path.name}.partial")
+        super().__init__(path, self._rows)
+        self._columns: list[str] = []
+        self._count = 0
+        if resume and not self._rows.exists() and path.exists():
+            self._reopen()
+        for row in self._journal.recover(json_lines) if resume else ():
+            self.done[str(row["id"])] += 1
+            self._count_in(row)
+
+    def _reopen(self) -> None:
+        with replacing(self._rows) as scratch, scratch.open("w", encoding="ascii") as journal:
+            for _, cells in read_rows(self._book):
+                if not is_result_header(cells):
+                    raise not_resumable(self._book)
+                journal.write(json.dumps(cells) + "\n")
+
+    def _count_in(self, row: dict[str, Value]) -> None:
+        columns = merge_columns(self._columns, row)
+        if self._count + 1 >= MAX_ROWS or len(columns) > _MAX_COLUMNS:
+            raise LimitError(
+                f"{self._book}: the results have more rows or columns than a sheet; write csv or json"
+            )
+        self._columns, self._count = columns, self._count + 1
+
+    def _write(self, document: Document) -> None:
+        row = dict(_split_long_cells(to_row(document)))
+        self._count_in(row)
+        self._journal.append(json.dumps(row, ensure_ascii=False) + "\n")
+
+    def _finish(self) -> None:
+        if not self._journal.size:
+            return
+        super()._finish()
+        self._journal.close()
+        book = openpyxl.Workbook(write_only=True)
+        sheet = book.create_sheet("results")
+        sheet.freeze_panes = "B2"
+        sheet.auto_filter.ref = f"A1:{letter(len(self._columns) - 1)}{self._count + 1}"
+        for index, column in enumerate(self._columns):
+            sheet.column_dimensions[letter(index)].width = 50 if column in _WIDE_COLUMNS else 16
+        header = [_text_cell(sheet, column) for column in self._columns]
+        for cell in header:
+            cell.font = Font(bold=True)
+        sheet.append(header)
+        with self._rows.open("rb") as stream:
+            for row in json_lines(stream):
+                sheet.append([_cell(sheet, column, row.get(column, "")) for column in self._columns])
+        with replacing(self._book) as scratch:
+            book.save(scratch)
+        self._rows.unlink()
+        self._journal.size = 0
+
+
+def _split_long_cells(row: dict[str, Value]) -> Iterator[tuple[str, Value]]:
+    for column, value in row.items():
+        if not isinstance(value, str) or len(value) <= _CELL_LENGTH:
+            yield column, value
+            continue
+        for part, start in enumerate(range(0, len(value), _CELL_LENGTH), 1):
+            yield (column if part == 1 else f"{column} ({part})"), value[start : start + _CELL_LENGTH]
+
+
+def _cell(sheet: Any, column: str, value: Value) -> Any:
+    if not isinstance(value, str):
+        return value
+    if column not in ("id", "text") and _PLAIN_NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    return _text_cell(sheet, value) if value else None
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    """A cell that is text whatever it starts with, and stays so when it is edited."""
+    cell = WriteOnlyCell(sheet, _LOOKS_ESCAPED.sub("_x005F_", re.sub("\r\n?", "\n", text)))
+    cell.data_type = "s"
+    if guard(text) != text:
+        cell.quotePrefix = True
+    return cell
