@@ -1,0 +1,69 @@
+"""From raw scores to probabilities, and the loss that every scorer is trained on."""
+
+import numpy as np
+
+from mlnparse.scorers.chain import followers, forward_backward
+from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
+
+
+def probabilities(scores: Scores, features: Features, shape: Shape) -> Scores:
+    """The probability of each label and of each choice of head; `transitions` holds expected counts."""
+    return _normalised(scores, features, shape, np.ones(len(scores.roots)))[1]
+
+
+def log_odds(probability: Floats) -> Floats:
+    """The logit, kept finite so that no score ever acts as a hard rule."""
+    clipped = np.clip(probability, 1e-9, 1 - 1e-6, dtype=np.float64)
+    return np.log(clipped / (1 - clipped))
+
+
+def loss(scores: Scores, features: Features, targets: Targets, shape: Shape) -> tuple[float, Scores]:
+    """The weighted negative log likelihood of the targets, and its gradient with respect to the scores."""
+    weights = targets.weights
+    partition, believed = _normalised(scores, features, shape, weights)
+    pair_weights = weights[features.pairs.sources, None] if features.pairs else np.zeros((0, 1))
+    chosen, moved = np.zeros_like(believed.labels), np.zeros_like(believed.transitions)
+    if shape.labels:
+        chosen[np.arange(len(weights)), targets.labels] = weights
+    if shape.chain:
+        later = followers(features.lengths)
+        np.add.at(moved, (targets.labels[later - 1], targets.labels[later]), weights[later])
+    right = Scores(chosen, moved, targets.edges * pair_weights, targets.roots * weights)
+    expected = Scores(
+        believed.labels * weights[:, None],
+        believed.transitions,
+        believed.edges * pair_weights,
+        believed.roots * weights,
+    )
+    gradient = Scores(
+        *((e - r).astype(np.float32) for e, r in zip(expected.arrays(), right.arrays(), strict=True))
+    )
+    return partition - dot(right, scores), gradient
+
+
+def dot(first: Scores, second: Scores) -> float:
+    """The sum of the products of all matching numbers."""
+    return sum(
+        float((a * b).sum(dtype=np.float64)) for a, b in zip(first.arrays(), second.arrays(), strict=True)
+    )
+
+
+def _normalised(scores: Scores, features: Features, shape: Shape, weights: Floats) -> tuple[float, Scores]:
+    partition, labels, transitions = 0.0, scores.labels, np.zeros_like(scores.transitions)
+    if shape.chain:
+        partition, labels, transitions = forward_backward(
+            labels, scores.transitions, features.lengths, weights
+        )
+    elif shape.labels:
+        totals = np.logaddexp.reduce(labels, 1)
+        partition, labels = float(weights @ totals.astype(np.float64)), np.exp(labels - totals[:, None])
+    peaks = scores.roots.copy()
+    sources = features.pairs.sources if features.pairs else np.zeros(0, np.intp)
+    for column in scores.edges.T:
+        np.maximum.at(peaks, sources, column)
+    edges, roots = np.exp(scores.edges - peaks[sources, None]), np.exp(scores.roots - peaks)
+    sums = roots + np.bincount(sources, edges @ np.ones(shape.kinds, edges.dtype), len(roots))
+    partition += float(weights @ (np.log(sums) + peaks))
+    return partition, Scores(
+        labels, transitions, edges / sums.astype(edges.dtype)[sources, None], roots / sums
+    )

@@ -1,0 +1,104 @@
+"""What all neural scorers share: the training loop, and storing weights in eight bits."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from mlnparse.scorers.features import Features, Scores, Shape, Targets
+from mlnparse.scorers.likelihood import loss
+from mlnparse.scorers.settings import Settings
+
+Outputs = tuple[Tensor, Tensor, Tensor, Tensor]
+LARGE = 4096
+
+
+class NeuralScorer(nn.Module):
+    """A subclass gives `survey`, a constructor, and a `forward` from `Features` to the fields of `Scores`.
+
+    `known` is what `survey` saw in the training data (vocabularies, means); it is stored with the weights.
+    """
+
+    def __init__(self, shape: Shape, settings: Any, known: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__()
+        self.shape, self.settings, self.known = shape, settings, known
+
+    @classmethod
+    def survey(cls, features: Features, settings: Any) -> dict[str, NDArray[Any]]:
+        raise NotImplementedError
+
+    @classmethod
+    def fit(
+        cls, parts: Sequence[Features], answers: Sequence[Targets], shape: Shape, settings: Settings
+    ) -> Self:
+        """Train with AdamW for `settings.epochs`, the rate rising and then falling to nothing."""
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(settings.seed)
+            network = cls(shape, settings, cls.survey(Features.joined(parts), settings))
+            optimiser = torch.optim.AdamW(
+                network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+            )
+            batches = _batches([len(part.numbers) for part in parts], settings)
+            for step, batch in enumerate(batches):
+                done = (step + 1) / (len(batches) + 1)
+                optimiser.param_groups[0]["lr"] = settings.learning_rate * min(done / 0.1, (1 - done) / 0.9)
+                features, targets = (
+                    Features.joined([parts[i] for i in batch]),
+                    Targets.joined([answers[i] for i in batch]),
+                )
+                outputs = network(features)
+                _, gradient = loss(_scores(outputs), features, targets, shape)
+                slopes = zip(outputs, gradient.arrays(), strict=True)
+                total = torch.stack(
+                    [(output * torch.from_numpy(slope)).sum() for output, slope in slopes]
+                ).sum()
+                optimiser.zero_grad()
+                (total / len(features.numbers)).backward()
+                nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+                optimiser.step()
+            return cls.restore(shape, settings, network.arrays())
+
+    @torch.inference_mode()
+    def score(self, features: Features) -> Scores:
+        return _scores(self(features))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {f"known.{name}": array for name, array in self.known.items()}
+        for name, tensor in self.state_dict().items():
+            array = tensor.numpy()
+            if array.ndim == 2 and array.size >= LARGE:
+                arrays[f"step.{name}"] = step = np.abs(array).max(1, keepdims=True).clip(1e-9) / 127
+                array = np.rint(array / step).astype(np.int8)
+            arrays[name] = array
+        return arrays
+
+    @classmethod
+    def restore(cls, shape: Shape, settings: Settings, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        known = {
+            name.removeprefix("known."): array for name, array in arrays.items() if name.startswith("known.")
+        }
+        with torch.random.fork_rng(devices=[]):
+            network = cls(shape, settings, known)
+        weights = {
+            name: torch.tensor(arrays[name] * arrays.get(f"step.{name}", 1)) for name in network.state_dict()
+        }
+        network.load_state_dict(weights)
+        return network.eval()
+
+
+def _scores(outputs: Outputs) -> Scores:
+    return Scores(*(output.detach().numpy() for output in outputs))
+
+
+def _batches(lengths: Sequence[int], settings: Settings) -> list[list[int]]:
+    """Every epoch's batches, each of documents of about one length, so that little of it is padding."""
+    generator, batches = random.Random(settings.seed), []
+    for _ in range(settings.epochs):
+        order = sorted(range(len(lengths)), key=lambda i: lengths[i] * generator.uniform(0.7, 1.3))
+        epoch = [order[start : start + settings.batch] for start in range(0, len(order), settings.batch)]
+        batches += generator.sample(epoch, len(epoch))
+    return batches

@@ -1,0 +1,96 @@
+"""Sentence graphs of essays (Katsumata, Fujita and Tamura)."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlnparse.logic.evidence import Evidence
+from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.likelihood import log_odds
+from mlnparse.scorers.settings import Settings
+from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, opinions
+from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
+from mlnparse.text.document import Document, Edge, Unit
+from mlnparse.text.sentences import skip_front_matter
+
+if TYPE_CHECKING:
+    from mlnparse.inference.solution import Solution
+
+KINDS = ("causal", "additional", "multinuclear")
+CONSTANTS = [kind.capitalize() for kind in KINDS]
+CONFIDENCE_BINS = 10
+
+
+class Discourse(Task):
+    name = "discourse"
+    headline = "both F1"
+    predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
+    settings = Settings()
+    contexts = CONTEXTS
+
+    def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
+        return skip_front_matter(document.text, super().units(document, part, device), str(document.language))
+
+    def labels(self, documents: Sequence[Document]) -> Labels:
+        return Labels(kinds=KINDS)
+
+    def features(self, document: Document, settings: Any) -> Features:
+        return essay_features(document)
+
+    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
+        paragraphs = np.array([unit.paragraph for unit in reading.document.units])
+        return Evidence(
+            domains={"unit": len(paragraphs), "kind": CONSTANTS},
+            scores={"Edge": log_odds(reading.edge_grid()), "Root": log_odds(reading.beliefs.roots)},
+            facts={"Opinion": opinions(reading.features), "SameParagraph": paragraphs[:, None] == paragraphs},
+        )
+
+    def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
+        document, grid = reading.document, reading.edge_grid()
+        edges = []
+        for source, target, constant in solution.true("Edge"):
+            kind = CONSTANTS.index(constant)
+            edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
+        units = tuple(
+            Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
+            for unit, opinion in zip(document.units, opinions(reading.features).tolist(), strict=True)
+        )
+        return replace(document, units=units, edges=tuple(edges))
+
+    def atoms(self, document: Document, labels: Labels) -> Atoms:
+        return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
+
+    def tally(self, gold: Document, parsed: Document) -> Tally:
+        """The paper's four measures, and the bins of the calibration error."""
+        truth, found = _edge_views(gold), _edge_views(parsed)
+        tally: Tally = Counter()
+        for name in truth:
+            tally.update(matched(name, set(truth[name]), set(found[name])))
+        for edge, view in zip(parsed.edges, found["both"], strict=True):
+            if edge.confidence is not None:
+                place = min(int(edge.confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
+                tally[f"bin {place}", "excess"] += edge.confidence - (view in truth["both"])  # type: ignore[assignment]
+        return tally
+
+    def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
+        excess = np.sum([abs(counts[f"bin {place}", "excess"]) for place in range(CONFIDENCE_BINS)], 0)
+        return {"calibration error": excess / np.maximum(counts["both", "found"], 1)}
+
+
+def _edge_views(document: Document) -> dict[str, list[Any]]:
+    """Each edge as each measure sees it. Sentences are known by their ends, so that cuts may differ."""
+    views: dict[str, list[Any]] = {"relate": [], "nuclearity": [], "relation": [], "both": []}
+    for edge in document.edges:
+        source, target = document.units[edge.source].end, document.units[edge.target].end
+        pair, nucleus = frozenset((source, target)), None if edge.label == "multinuclear" else target
+        for name, view in zip(
+            views, (pair, (pair, nucleus), (pair, edge.label), (pair, nucleus, edge.label)), strict=True
+        ):
+            views[name].append(view)
+    return views
+
+
+TASK = Discourse()

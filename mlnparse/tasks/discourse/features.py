@@ -1,0 +1,233 @@
+"""The features of Katsumata, Fujita and Tamura: cohesion, relation cues, governing force and position."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlnparse.scorers.features import Bags, Features, Floats, Integers, Pairs
+from mlnparse.text.cues import Cues, sentence_cues
+from mlnparse.text.document import Document
+from mlnparse.text.normalise import model_copy
+
+# The head is: the sentence before, earlier in the paragraph, in an earlier paragraph; and the same forwards.
+CONTEXTS = 6
+
+_OPINION_COLUMN = 4
+_SERIES = {"first", "next", "addition"}
+_TURNS = {"contrast", "comparison"}
+_CLOSINGS = {"result", "summary"}
+
+
+def essay_features(document: Document) -> Features:
+    language = document.language or "en"
+    text, spans = model_copy(document)
+    cues = [sentence_cues(text[start:end], language) for start, end in spans]
+    breaks = [True] + [a.paragraph != b.paragraph for a, b in pairwise(document.units)]
+    paragraphs = np.cumsum(breaks) - 1
+    flags = _flags(cues, paragraphs)
+    overlap = _overlap([c.content for c in cues])
+    return Features(
+        Bags.of(_cue_names(cues, paragraphs, language)),
+        Bags.of(_word_names(c) for c in cues),
+        _unit_numbers(document, cues, paragraphs, flags, overlap),
+        text,
+        spans,
+        _pairs(cues, paragraphs, flags, overlap),
+    )
+
+
+def opinions(features: Features) -> NDArray[np.bool_]:
+    """Which sentences are opinions, by their modality."""
+    return features.numbers[:, _OPINION_COLUMN] > 0
+
+
+def _cue_names(cues: Sequence[Cues], paragraphs: Integers, language: str) -> list[list[str]]:
+    """Relation cues: each sentence's connective, opening and ending, and its neighbours' classes."""
+    classes = [[f"c:{c.connective}", *(f"m:{name}" for name in sorted(c.modalities))] for c in cues]
+    numbers, names = paragraphs.tolist(), []
+    for place, own in enumerate(cues):
+        words = [token.surface.lower() for token in own.tokens]
+        opens = place == 0 or numbers[place - 1] != numbers[place]
+        closes = place + 1 == len(cues) or numbers[place + 1] != numbers[place]
+        section = "first" if numbers[place] == 0 else "last" if numbers[place] == numbers[-1] else "body"
+        where = f"{section}{opens:d}{closes:d}"
+        shared = [
+            where,
+            *classes[place],
+            *sorted(own.marks),
+            f"{where}:{own.connective}",
+            f"{where}:{own.opinion}",
+        ]
+        shared += ["<" + name for name in ([] if opens else classes[place - 1])]
+        shared += [">" + name for name in ([] if closes else classes[place + 1])]
+        surface = ["^" + " ".join(words[:size]) for size in (1, 2, 3)]
+        if language == "ja":
+            surface += ["$" + " ".join(words[-size:]) for size in (2, 3, 4)]
+        names.append([*shared, *(language + name for name in shared), *surface, language])
+    return names
+
+
+def _word_names(cues: Cues) -> list[str]:
+    """Lemmas, and pairs of neighbours with content words reduced to their part of speech."""
+    frame = [token.pos if token.lemma in cues.content else token.lemma for token in cues.tokens]
+    return [token.lemma for token in cues.tokens] + list(map(" ".join, pairwise(frame)))
+
+
+def _flags(cues: Sequence[Cues], paragraphs: Integers) -> dict[str, NDArray[np.bool_]]:
+    """The yes-or-no properties of a sentence that are crossed with those of its head."""
+    changes = paragraphs[1:] != paragraphs[:-1]
+    rows = [
+        (
+            c.opinion,
+            "stance" in c.modalities or "obligation" in c.modalities,
+            c.connective in _SERIES,
+            c.connective in _TURNS,
+            c.connective in _CLOSINGS,
+            c.connective == "concession" or "objection" in c.modalities,
+            c.connective == "example" or "past" in c.modalities,
+            c.refers,
+            not c.topic,
+        )
+        for c in cues
+    ]
+    names = ("opinion", "claim", "series", "turn", "closing", "concession", "story", "refers", "no topic")
+    return {
+        "opens": np.append(True, changes),
+        "closes": np.append(changes, True),
+        "introduction": paragraphs == 0,
+        "conclusion": paragraphs == paragraphs[-1],
+    } | dict(zip(names, np.array(rows).T, strict=True))
+
+
+def _incidence(*groups: Sequence[frozenset[str]]) -> list[Floats]:
+    """For each group of sets, a matrix of which set has which word, over one sorted vocabulary."""
+    columns = {word: n for n, word in enumerate(sorted(frozenset().union(*(s for g in groups for s in g))))}
+    matrices = []
+    for sets in groups:
+        matrix = np.zeros((len(sets), len(columns)), np.float32)
+        matrix[
+            [row for row, s in enumerate(sets) for _ in s], [columns[word] for s in sets for word in s]
+        ] = 1
+        matrices.append(matrix)
+    return matrices
+
+
+def _overlap(contents: Sequence[frozenset[str]]) -> Floats:
+    """Lexical chains: the cosine of two sentences' content words, those rare in the essay counting most."""
+    (words,) = _incidence(contents)
+    words *= np.log((len(words) + 1) / words.sum(0))
+    words /= np.sqrt(np.square(words).sum(1, keepdims=True)) + 1e-6
+    cosines = words @ words.T
+    np.fill_diagonal(cosines, 0)
+    return np.sqrt(cosines).round(4)
+
+
+def _unit_numbers(
+    document: Document,
+    cues: Sequence[Cues],
+    paragraphs: Integers,
+    flags: dict[str, NDArray[np.bool_]],
+    overlap: Floats,
+) -> Floats:
+    """Position, and governing force: how much of the essay and of its paragraph a sentence takes up."""
+    count = len(cues)
+    places, sizes = np.arange(count), np.bincount(paragraphs)[paragraphs]
+    within = places - np.searchsorted(paragraphs, paragraphs)
+    same = paragraphs[:, None] == paragraphs
+    centrality = overlap.mean(1)
+    lengths = np.log([len(c.tokens) + 1 for c in cues])
+    columns = [
+        *flags.values(),
+        places / count,
+        places == 0,
+        places == count - 1,
+        within / sizes,
+        within == 1,
+        within == sizes - 2,
+        1 / sizes,
+        np.full(count, paragraphs[-1] == 0),
+        paragraphs == 1,
+        lengths - 3,
+        lengths - lengths.mean(),
+        3 * centrality,
+        centrality / (centrality.max() + 1e-6),
+        2 * (overlap * same).sum(1) / sizes,
+        overlap.max(1),
+        overlap.max(1) == 0,
+        (overlap * flags["introduction"]).max(1),
+        (overlap * flags["conclusion"]).max(1),
+        (overlap * (flags["opens"] & ~same)).sum(1) / (paragraphs[-1] + 1) * 2,
+        np.append(0, overlap.diagonal(1)),
+        np.append(overlap.diagonal(1), 0),
+        flags["opinion"] & (flags["opinion"].cumsum() == 1),
+        flags["claim"] & (flags["claim"].cumsum() == 1),
+        np.full(count, 3 * centrality.mean()),
+        np.full(count, document.language == "ja"),
+        np.full(count, bool(document.meta.get("auxiliary"))),
+    ]
+    return np.array(columns, np.float32).T
+
+
+def _pairs(
+    cues: Sequence[Cues], paragraphs: Integers, flags: dict[str, NDArray[np.bool_]], overlap: Floats
+) -> Pairs:
+    """Every ordered pair of sentences."""
+    count = len(cues)
+    sources, targets = np.nonzero(~np.eye(count, dtype=bool))
+    early, late = np.minimum(sources, targets), np.maximum(sources, targets)
+    distance, apart = late - early, paragraphs[late] - paragraphs[early]
+    contexts = np.where(apart > 0, 2, distance > 1) + 3 * (targets > sources)
+
+    topics, contents = _incidence([c.topic for c in cues], [c.content for c in cues])
+    same_topic, taken_up = topics @ topics.T > 0, topics @ contents.T > 0
+    similar = overlap[sources, targets]
+    backwards = np.tril(overlap)
+    nearest_chain = count - 1 - (backwards[:, ::-1] > 0).argmax(1)
+    shapes = np.array([_shapes(c) for c in cues])
+    crossed = np.array([flags[name] for name in list(flags)[:11]]).T
+    running = crossed.cumsum(0)
+    between = running[late - 1] - running[early]
+    columns = [
+        np.ones(len(sources)),
+        np.log(distance),
+        *(distance == size for size in (1, 2, 3)),
+        apart == 1,
+        np.log1p(apart),
+        # Cohesion: lexical chains, topic chains, reference and omitted topics.
+        similar,
+        similar > 0,
+        similar - overlap.mean(1)[targets],
+        similar / (overlap.max(1)[sources] + 1e-6),
+        similar / (overlap.max(1)[targets] + 1e-6),
+        (similar > 0) & (backwards.argmax(1)[late] == early),
+        (similar > 0) & (nearest_chain[late] == early),
+        same_topic[sources, targets],
+        taken_up[late, early],
+        taken_up[early, late],
+        flags["refers"][late] * similar,
+        flags["refers"][late] / distance,
+        flags["no topic"][late] & (np.diff(np.cumsum(~flags["no topic"])[[early, late]], axis=0)[0] == 0),
+        flags["closing"][sources] * similar,
+        flags["conclusion"][sources] * similar,
+        flags["opens"][sources] * similar,
+        # Parallel wording marks equals.
+        *(shapes[sources] == shapes[targets]).T,
+        *(between[:, [0, 4, 5, 6, 7, 8, 9]] == 0).T,
+        *((between == 0) & crossed[targets])[:, [0, 4, 5, 6, 7, 8, 9]].T,
+    ]
+    products = (crossed[sources, :, None] & crossed[targets, None, :]).reshape(
+        len(sources), crossed.shape[1] ** 2
+    )
+    numbers = np.empty((len(sources), len(columns) + products.shape[1]), np.float16)
+    numbers[:, : len(columns)], numbers[:, len(columns) :] = np.array(columns, np.float32).T, products
+    return Pairs(sources, targets, contexts, numbers)
+
+
+def _shapes(cues: Cues) -> list[int]:
+    """Hashes of a sentence's openings and endings."""
+    words = [token.lemma for token in cues.tokens]
+    return [
+        hash(tuple(part)) for part in (words[:1], words[:2], words[:3], words[-2:], words[-3:], words[-4:])
+    ]

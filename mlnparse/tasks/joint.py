@@ -1,0 +1,53 @@
+"""The step from a scorer's reading to a document, through the rules."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlnparse.logic.evidence import Evidence
+from mlnparse.tasks.task import Part, Reading, Task
+from mlnparse.text.document import BrokenRule, Document, Inference
+
+if TYPE_CHECKING:
+    from mlnparse.inference.solution import Solution
+
+
+def evidence_for(task: Task, part: Part, reading: Reading) -> Evidence:
+    """The task's evidence for the predicates that the rules declare, scaled, with the record's own facts."""
+    given, declared = task.evidence(reading, part.labels), part.program.predicates
+    scores: dict[str, Any] = {name: array for name, array in given.scores.items() if name in declared}
+    for name in scores.keys() & part.scaling.keys():
+        scale, bias = part.scaling[name]
+        scores[name] = scores[name] * scale + bias
+    facts = {name: atoms for name, atoms in given.facts.items() if name in declared}
+    return replace(given, scores=scores, facts=facts | dict(reading.document.facts))
+
+
+def infer(
+    task: Task,
+    part: Part,
+    reading: Reading,
+    time_limit: float | None = None,
+    solver: str | None = None,
+    explain: bool = False,
+) -> Document:
+    """The best document under the part's rules."""
+    if not explain and (document := task.shortcut(reading, part)) is not None:
+        return replace(document, inference=Inference())
+    evidence = evidence_for(task, part, reading)
+    solution = part.program.solve(evidence, time_limit=time_limit, solver=solver)
+    inference = Inference(
+        solution.optimal,
+        solution.gap,
+        tuple(BrokenRule(str(v.rule), dict(v.variables), round(v.cost, 4)) for v in solution.violations),
+        tuple(str(solution.why(*atom)) for atom in _overridden(part, evidence, solution))
+        if explain
+        else None,
+    )
+    return replace(task.decode(reading, part.labels, solution), inference=inference)
+
+
+def _overridden(part: Part, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
+    """For each unit, the atom that the scorer liked best, where the rules made it false."""
+    raise NotImplementedError

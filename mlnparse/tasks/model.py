@@ -1,0 +1,149 @@
+"""A trained model and its folder: model.json, safetensors weights, and rule files."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from mlnparse.errors import InputError, ModelError
+from mlnparse.files import replacing
+from mlnparse.inference.program import Program
+from mlnparse.scorers.ensemble import Ensemble
+from mlnparse.tasks.task import TASKS, Labels, Part, Task, find_task
+from mlnparse.text.language import LANGUAGES
+
+if TYPE_CHECKING:
+    from mlnparse.grading.grader import Grader
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parents[1] / "models"
+NAMES = tuple(name for task in TASKS for name in (task, f"{task}-fast"))
+# The key of a part that serves every language.
+ANY = "any"
+
+_OWN_FILE = re.compile(r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|grader)(\.(ja|en))?\.safetensors")
+
+
+@dataclass(frozen=True)
+class Model:
+    """`parts` and `graders` are keyed by language."""
+
+    task: Task
+    parts: Mapping[str, Part]
+    graders: Mapping[str, "Grader"] = field(default_factory=dict)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the folder whole or not at all. A model already there is replaced; other files stay."""
+        folder = Path(folder)
+        check_destination(folder)
+        try:
+            with replacing(folder) as scratch:
+                scratch.mkdir()
+                if folder.exists():
+                    shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True)
+                for path in scratch.iterdir():
+                    if _OWN_FILE.fullmatch(path.name):
+                        path.unlink()
+                description = {
+                    "format_version": FORMAT_VERSION,
+                    "task": self.task.name,
+                    "parts": {key: _write_part(part, scratch, key) for key, part in self.parts.items()},
+                    "graders": {
+                        key: _write(grader, _path(scratch, "grader", key))
+                        for key, grader in self.graders.items()
+                    },
+                }
+                (scratch / "model.json").write_text(json.dumps(description, indent=1) + "\n", "utf-8")
+        except OSError as error:
+            raise InputError(f"{folder}: the model could not be written: {error.strerror or error}") from None
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a path that holds something other than a model."""
+    if folder.exists() and not (
+        folder.is_dir() and ((folder / "model.json").is_file() or not any(folder.iterdir()))
+    ):
+        raise InputError(f"{folder} exists and is not a model folder; name a new or empty folder")
+
+
+def open_model(name: str | os.PathLike[str]) -> Model:
+    """Read a shipped model by its name, or a model folder. Write ./NAME for a folder named like a shipped one."""
+    folder = SHIPPED / name if name in NAMES else Path(name)
+    if not (folder / "model.json").is_file():
+        raise ModelError(
+            f"{name} is neither a shipped model nor a folder with a model.json; the models are {', '.join(NAMES)}"
+        )
+    try:
+        description = json.loads((folder / "model.json").read_text("utf-8"))
+        if description["format_version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{name} has format version {description['format_version']}, and this mlnparse reads up to "
+                f"{FORMAT_VERSION}; upgrade mlnparse"
+            )
+        task = find_task(description["task"])
+        parts = {key: _read_part(entry, folder, key, task) for key, entry in description["parts"].items()}
+        graders = {key: _read_grader(entry, folder, key) for key, entry in description["graders"].items()}
+        if not parts:
+            raise ValueError("it has no scorer")
+    except (
+        InputError,
+        OSError,
+        SafetensorError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise ModelError(f"{name}: the model folder is damaged ({cause}); copy or train it again") from error
+    return Model(task, parts, graders)
+
+
+def _path(folder: Path, stem: str, key: str) -> Path:
+    if key not in (ANY, *LANGUAGES):
+        raise ValueError(f"{key!r} is no language")
+    suffix = "mln" if stem == "rules" else "safetensors"
+    return folder / (f"{stem}.{suffix}" if key == ANY else f"{stem}.{key}.{suffix}")
+
+
+def _write(item: "Ensemble | Grader", path: Path) -> dict[str, Any]:
+    description, arrays = item.stored()
+    path.write_bytes(save(arrays))
+    return description
+
+
+def _write_part(part: Part, folder: Path, key: str) -> dict[str, Any]:
+    _path(folder, "rules", key).write_bytes(part.program.source.encode())
+    return {
+        "labels": asdict(part.labels),
+        "scaling": {name: list(pair) for name, pair in part.scaling.items()},
+        "scorer": _write(part.scorer, _path(folder, "scorer", key)),
+        "finder": part.finder and _write(part.finder, _path(folder, "finder", key)),
+    }
+
+
+def _read_part(entry: Mapping[str, Any], folder: Path, key: str, task: Task) -> Part:
+    def ensemble(stem: str) -> Ensemble:
+        return Ensemble.restore(entry[stem], load_file(_path(folder, stem, key)), task.settings)
+
+    return Part(
+        Labels(tuple(entry["labels"]["units"]), tuple(entry["labels"]["kinds"])),
+        ensemble("scorer"),
+        Program.load(_path(folder, "rules", key)),
+        {name: (float(scale), float(bias)) for name, (scale, bias) in entry["scaling"].items()},
+        entry["finder"] and ensemble("finder"),
+    )
+
+
+def _read_grader(entry: Mapping[str, Any], folder: Path, key: str) -> "Grader":
+    from mlnparse.grading.grader import Grader
+
+    return Grader.restore(entry, load_file(_path(folder, "grader", key)))
