@@ -3,8 +3,8 @@
 import textwrap
 from itertools import groupby
 
-from mlnparse.formats.plain import one_line
 from mlnparse.text.document import Document
+from mlnparse.text.plain import one_line
 
 # Kinds differ in line and arrow, so that they survive a black-and-white print.
 _STYLES = {

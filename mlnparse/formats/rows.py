@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from mlnparse.formats.columns import Value
-from mlnparse.formats.plain import one_line, visible
 from mlnparse.text.document import Document
+from mlnparse.text.plain import one_line, visible
 
 _SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from mlnparse.errors import InputError
 from mlnparse.files import UNDECODED, read_lines
-from mlnparse.formats.plain import one_line
 from mlnparse.formats.rst import Segment, lift
 from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document, Edge
+from mlnparse.text.plain import one_line
 
 NEW_DOCUMENT = "# newdoc id = "
 

@@ -11,8 +11,8 @@ from mlnparse.errors import InputError
 from mlnparse.files import replacing
 from mlnparse.formats.inputs import MANIFEST
 from mlnparse.formats.journal import Journal, json_lines, writing
-from mlnparse.formats.plain import visible
 from mlnparse.text.document import Document
+from mlnparse.text.plain import visible
 
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\ud800-\udfff]|^[.~ -]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)

@@ -50,17 +50,9 @@ def model_copy(document: Document) -> tuple[str, list[tuple[int, int]]]:
     language = document.language or "en"
     pieces: list[str] = []
     spans: list[tuple[int, int]] = []
-    end, paragraph = 0, None
+    end, paragraph, space = 0, None, "" if language == "ja" else " "
     for unit in document.units:
-        gap = (
-            ""
-            if paragraph is None
-            else "\n"
-            if unit.paragraph != paragraph
-            else ""
-            if language == "ja"
-            else " "
-        )
+        gap = space if unit.paragraph == paragraph else "\n" if pieces else ""
         sentence = normalise(document.quote(unit), language)
         pieces += gap, sentence
         end, paragraph = end + len(gap) + len(sentence), unit.paragraph

@@ -69,8 +69,9 @@ def _breaks_off(line: _Line, following: _Line, language: str) -> bool:
         )
     if line.stops or not following.text[0].islower() or _LIST_ITEM.match(following.text):
         return False
-    # A short first line is a title, even above an essay typed all in lower case.
-    return line.text[-1] in ",;" or not following.after_blank or len(line.text) > 60
+    # A short line set apart, or above a far longer one, is a title, even in an essay typed all in lower case.
+    apart = following.after_blank or (len(following.text) > 100 and line.text[0].isupper())
+    return line.text[-1] in ",;" or not apart or len(line.text) > 60
 
 
 def _wraps(lines: list[_Line], language: str) -> list[bool]:

@@ -14,12 +14,18 @@ __all__ = ["skip_front_matter", "split_sentences"]
 _VISIBLE = re.compile(f"[^{BLANKS}]")
 _WORDLIKE = re.compile(r"[^\W_]")
 
-_OPENERS = dict(zip("」』）)〕】］》〉”｣", "「『（（〔【［《〈“｢", strict=True))
-_JAPANESE_MARK = re.compile(r"[「『（(〔【［《〈“｢」』）)〕】］》〉”｣]|[。｡．.！？!?]+")
+_OPENERS = dict(zip("」』）)〕】］》〉”｣〟", "「『（（〔【［《〈“「〝", strict=True))
+_SAME_OPENER = {"(": "（", "｢": "「"}
+_JAPANESE_MARK = re.compile(r"[「『（(〔【［《〈“｢〝」』）)〕】］》〉”｣〟]|[。｡．.！？!?]+")
+_STRAIGHT_QUOTES = re.compile('["＂]([^"＂]*)["＂]')
+# The mark in "Yahoo!ニュース" or in a web address.
+_INNER_MARK = re.compile(r"(?<=[A-Za-z])![ァ-ヶ]|(?<=[A-Za-z/])\?[A-Za-z_]+=")
 _NUMBERING = re.compile(r"第?[0-9０-９一二三四五六七八九十]{1,3}|[ア-ン]")
 _ALPHANUMERIC = re.compile("[0-9A-Za-z０-９Ａ-Ｚａ-ｚ]")
 
 _ENGLISH_STOP = re.compile(r"""([.!?…．。！？]+(?:[ ]\.)*)(["'”’)\]]*)""")
+# Short, since a writer who forgets to close one quotation often forgets to open the next.
+_QUOTATION = re.compile(r"""["“](?<![^\s(,:]["“])\w[^"“”]{0,200}[^\s"“”]["”](?!\w)""")
 _NEXT_WORD = re.compile(r"""(\s*)["'“‘(\[]*([^\W_]*)""")
 _LAST_WORD = re.compile(r"""[^\s(\["“‘,;]*\Z""")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|[A-Z]")
@@ -46,11 +52,13 @@ def split_sentences(text: str, language: str) -> tuple[Unit, ...]:
 
 def _japanese_ends(paragraph: str) -> Iterator[int]:
     """Where sentences end. A stop inside brackets ends none, unless the bracket is never closed."""
+    if (paragraph.count('"') + paragraph.count("＂")) % 2 == 0:
+        paragraph = _STRAIGHT_QUOTES.sub(r"“\1”", paragraph)
     stops: list[tuple[int, int]] = []
     # For each kind of bracket now open: where it opened, and how many stops came before it.
     opened: dict[str, list[tuple[int, int]]] = {opener: [] for opener in _OPENERS.values()}
     for match in _JAPANESE_MARK.finditer(paragraph):
-        mark = "（" if match[0] == "(" else match[0]
+        mark = _SAME_OPENER.get(match[0], match[0])
         if mark in opened:
             opened[mark].append((match.start(), len(stops)))
         elif mark not in _OPENERS:
@@ -77,8 +85,7 @@ def _ends_japanese(paragraph: str, sentence_start: int, start: int, end: int) ->
         return True
     following = "".join(paragraph[end : end + 12].splitlines())
     if mark[-1] not in ".．":
-        continuations, openers = _japanese_words()
-        return not following.startswith(continuations) or following.startswith(openers)
+        return not _continuation().match(following) and not _INNER_MARK.match(paragraph, start)
     if len(mark) > 1 or _NUMBERING.fullmatch(paragraph, sentence_start, start):
         return False
     before = "".join(paragraph[max(start - 4, 0) : start].splitlines())
@@ -89,15 +96,25 @@ def _ends_japanese(paragraph: str, sentence_start: int, start: int, end: int) ->
 
 
 @cache
-def _japanese_words() -> tuple[tuple[str, ...], tuple[str, ...]]:
-    words = wordlist("sentences", "ja")
-    return tuple(words["continuations"]), tuple(words["openers"])
+def _continuation() -> re.Pattern[str]:
+    """What carries a sentence on after a question mark, an exclamation mark or a closing bracket."""
+    words = {key: "|".join(listed) for key, listed in wordlist("sentences", "ja").items()}
+    return re.compile(
+        rf"\s?(?!{words['openers']})(?:{words['continuations']}|(?:{words['particles']})(?![ぁ-ん]))"
+    )
 
 
 def _english_ends(paragraph: str) -> Iterator[int]:
+    """Where sentences end. A stop inside a short quotation ends none, unless it is the quotation's last."""
+    quoted = {
+        stop.start()
+        for quotation in _QUOTATION.finditer(paragraph)
+        for stop in _ENGLISH_STOP.finditer(paragraph, *quotation.span())
+        if stop.end() < quotation.end()
+    }
     previous = 0
     for match in _ENGLISH_STOP.finditer(paragraph):
-        if _ends_english(paragraph, previous, match):
+        if match.start() not in quoted and _ends_english(paragraph, previous, match):
             previous = match.end()
             yield previous
 
@@ -128,6 +145,8 @@ def _ends_english(paragraph: str, sentence_start: int, stop: re.Match[str]) -> b
         following.lower() in _english("suffixes") or key.startswith(("www", "http")) or "@" in key
     ):
         return False
+    if not space and opens and word.isdigit():
+        return True
     if not space and (len(following) == 1 or len(word) == 1 or paragraph.startswith(".", after.end())):
         return len(word) > 2 and following in ("I", "i", "A") and not paragraph.startswith(".", after.end())
     if key in _english("abbreviations") or _INITIALS.fullmatch(word):
