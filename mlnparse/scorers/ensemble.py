@@ -15,6 +15,8 @@ from mlnparse.scorers.settings import Settings
 MEMBERS = {
     "logistic": ("logistic", "Logistic"),
     "network": ("network", "Network"),
+    "component": ("component", "Component"),
+    "hierarchical": ("hierarchical", "Hierarchical"),
 }
 
 

@@ -28,7 +28,9 @@ NAMES = tuple(name for task in TASKS for name in (task, f"{task}-fast"))
 # The key of a part that serves every language.
 ANY = "any"
 
-_OWN_FILE = re.compile(r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|grader)(\.(ja|en))?\.safetensors")
+_OWN_FILE = re.compile(
+    r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|grader)(\.(ja|en))?\.safetensors"
+)
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def _write_part(part: Part, folder: Path, key: str) -> dict[str, Any]:
         "scaling": {name: list(pair) for name, pair in part.scaling.items()},
         "scorer": _write(part.scorer, _path(folder, "scorer", key)),
         "finder": part.finder and _write(part.finder, _path(folder, "finder", key)),
+        "first": part.first and _write(part.first, _path(folder, "first", key)),
     }
 
 
@@ -140,6 +143,7 @@ def _read_part(entry: Mapping[str, Any], folder: Path, key: str, task: Task) -> 
         Program.load(_path(folder, "rules", key)),
         {name: (float(scale), float(bias)) for name, (scale, bias) in entry["scaling"].items()},
         entry["finder"] and ensemble("finder"),
+        entry["first"] and ensemble("first"),
     )
 
 

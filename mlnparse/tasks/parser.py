@@ -98,6 +98,10 @@ class Parser:
             return Reading(document, Features.empty(), Scores.empty(), Scores.empty())
         settings = part.scorer.settings
         features = encoded(task.features(document, settings), settings, self.device)
+        if part.first:
+            features = task.informed(
+                reading_of(document, features, part.first.score(features), part.first.shape)
+            )
         return reading_of(document, features, part.scorer.score(features), part.scorer.shape)
 
     def decide(self, reading: Reading) -> Reading:

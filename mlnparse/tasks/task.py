@@ -44,7 +44,7 @@ class Part:
     """All that a model needs to parse one language, or every language.
 
     `scaling` gives a learned (scale, bias) for each scored predicate. `finder` scores the words of a text, for
-    a task whose units are not sentences.
+    a task whose units are not sentences. `first` is a first stage, whose beliefs the scorer reads as features.
     """
 
     labels: Labels
@@ -52,6 +52,7 @@ class Part:
     program: Program
     scaling: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     finder: Ensemble | None = None
+    first: Ensemble | None = None
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,20 @@ class Task:
         folder = package / "rules" if (package / "rules").is_dir() else package.parent / "rules"
         return folder / (f"{self.name}.{language}.mln" if self.by_language else f"{self.name}.mln")
 
+    def program(self, language: str, labels: Labels) -> Program:
+        """The rules that training starts from, for the labels that it found."""
+        return Program.load(self.rules(language))
+
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
         """Cut a text that came without units."""
         return split_sentences(document.text, document.language or "en")
 
     def features(self, document: Document, settings: Any) -> Features:
         """What the scorer sees. It must not read the document's labels or edges."""
+        raise NotImplementedError
+
+    def informed(self, reading: Reading) -> Features:
+        """What the scorer sees, given the first stage's reading."""
         raise NotImplementedError
 
     def evidence(self, reading: Reading, labels: Labels) -> Evidence:
@@ -158,6 +167,10 @@ class Task:
         if settings.scorer not in kinds:
             raise InputError(f"{self.name} has no scorer {settings.scorer!r}; choose logistic or transformer")
         return kinds[settings.scorer]
+
+    def first_members(self, settings: Any) -> tuple[str, ...]:
+        """The kinds of member of `Part.first`; none if the task has one stage."""
+        return ()
 
     def targets(self, document: Document, features: Features, labels: Labels) -> Targets:
         """The right answers of a labelled document. A unit with several heads shares itself among them."""

@@ -12,7 +12,7 @@ from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble, quietly
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.model import ANY, Model
 from mlnparse.tasks.parser import Item, labelled, reading_of
-from mlnparse.tasks.task import Part, Reading, Task, find_task
+from mlnparse.tasks.task import Labels, Part, Reading, Task, find_task
 from mlnparse.text.document import Document
 
 
@@ -48,25 +48,29 @@ def train(
         raise InputError("there are no documents to train on")
     parts, held_out = {}, []
     for key, corpus in corpora.items():
-        parts[key], readings = _train_part(
-            chosen, corpus, Program.load(rules or chosen.rules(key)), chosen_settings, progress
-        )
+        labels = chosen.labels(corpus)
+        program = Program.load(rules) if rules else chosen.program(key, labels)
+        chosen.check_rules(program, labels)
+        parts[key], readings = _train_part(chosen, corpus, labels, program, chosen_settings, progress)
         held_out += readings
     model = Model(chosen, parts)
     return Training(replace(model, graders=chosen.fit_graders(model, held_out, progress)), tuple(held_out))
 
 
 def _train_part(
-    task: Task, documents: Sequence[Document], program: Program, settings: Settings, progress: Progress
+    task: Task,
+    documents: Sequence[Document],
+    labels: Labels,
+    program: Program,
+    settings: Settings,
+    progress: Progress,
 ) -> tuple[Part, list[Reading]]:
     groups = [
         None if d.meta.get("auxiliary") else str(d.meta.get("group") or d.meta.get("topic") or d.text)
         for d in documents
     ]
     folds = assign_folds(groups, settings.folds, settings.seed)
-    labels = task.labels(documents)
     shape = task.shape(labels, settings)
-    task.check_rules(program, labels)
     features, answers = [], []
     for document, fold in zip(progress(documents, "Reading"), folds, strict=True):
         features.append(encoded(task.features(document, settings), settings))
@@ -77,11 +81,18 @@ def _train_part(
         answers.append(
             replace(targets, weights=targets.weights * (settings.auxiliary_weight if fold < 0 else 1))
         )
+    first = None
+    if kinds := task.first_members(settings):
+        first, early = fit_ensemble(kinds, features, answers, folds, shape, settings, progress)
+        features = [
+            task.informed(reading_of(documents[i], own, early.get(i) or first.score(own), shape))
+            for i, own in enumerate(features)
+        ]
     ensemble, scores = fit_ensemble(
         task.members(settings), features, answers, folds, shape, settings, progress
     )
     readings = [reading_of(documents[i], features[i], held_out, shape) for i, held_out in scores.items()]
-    part = Part(labels, ensemble, program, finder=task.fit_finder(documents, settings, progress))
+    part = Part(labels, ensemble, program, finder=task.fit_finder(documents, settings, progress), first=first)
     for _ in progress([part], "Learning the rule weights"):
         part = task.fit_rules(part, readings, settings)
     return part, readings

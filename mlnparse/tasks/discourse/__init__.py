@@ -11,7 +11,7 @@ from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
-from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, opinions
+from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
 from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.sentences import skip_front_matter
@@ -45,7 +45,10 @@ class Discourse(Task):
         return Evidence(
             domains={"unit": len(paragraphs), "kind": CONSTANTS},
             scores={"Edge": log_odds(reading.edge_grid()), "Root": log_odds(reading.beliefs.roots)},
-            facts={"Opinion": opinions(reading.features), "SameParagraph": paragraphs[:, None] == paragraphs},
+            facts={
+                "Opinion": flags(reading.features)["opinion"],
+                "SameParagraph": paragraphs[:, None] == paragraphs,
+            },
         )
 
     def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
@@ -56,7 +59,7 @@ class Discourse(Task):
             edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
         units = tuple(
             Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
-            for unit, opinion in zip(document.units, opinions(reading.features).tolist(), strict=True)
+            for unit, opinion in zip(document.units, flags(reading.features)["opinion"].tolist(), strict=True)
         )
         return replace(document, units=units, edges=tuple(edges))
 

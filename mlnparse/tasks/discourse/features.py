@@ -14,7 +14,12 @@ from mlnparse.text.normalise import model_copy
 # The head is: the sentence before, earlier in the paragraph, in an earlier paragraph; and the same forwards.
 CONTEXTS = 6
 
-_OPINION_COLUMN = 4
+# The first columns of a sentence's numbers, and the column of a pair's that holds its shared words.
+_FLAGS = (
+    *("opens", "closes", "introduction", "conclusion", "opinion", "claim", "series", "turn", "closing"),
+    *("concession", "story", "refers", "no topic", "connective"),
+)
+_OVERLAP_COLUMN = 7
 _SERIES = {"first", "next", "addition"}
 _TURNS = {"contrast", "comparison"}
 _CLOSINGS = {"result", "summary"}
@@ -38,9 +43,17 @@ def essay_features(document: Document) -> Features:
     )
 
 
-def opinions(features: Features) -> NDArray[np.bool_]:
-    """Which sentences are opinions, by their modality."""
-    return features.numbers[:, _OPINION_COLUMN] > 0
+def flags(features: Features) -> dict[str, NDArray[np.bool_]]:
+    """Which sentences open a paragraph, are opinions by their modality, have a connective, and so on."""
+    return dict(zip(_FLAGS, features.numbers[:, : len(_FLAGS)].T > 0, strict=True))
+
+
+def overlaps(features: Features) -> Floats:
+    """How far each two sentences share their rarer content words, from 0 to 1, as (units, units)."""
+    assert features.pairs
+    grid = np.zeros((len(features.numbers),) * 2, np.float32)
+    grid[features.pairs.sources, features.pairs.targets] = features.pairs.numbers[:, _OVERLAP_COLUMN]
+    return grid
 
 
 def _cue_names(cues: Sequence[Cues], paragraphs: Integers, language: str) -> list[list[str]]:
@@ -89,16 +102,12 @@ def _flags(cues: Sequence[Cues], paragraphs: Integers) -> dict[str, NDArray[np.b
             c.connective == "example" or "past" in c.modalities,
             c.refers,
             not c.topic,
+            c.connective is not None,
         )
         for c in cues
     ]
-    names = ("opinion", "claim", "series", "turn", "closing", "concession", "story", "refers", "no topic")
-    return {
-        "opens": np.append(True, changes),
-        "closes": np.append(changes, True),
-        "introduction": paragraphs == 0,
-        "conclusion": paragraphs == paragraphs[-1],
-    } | dict(zip(names, np.array(rows).T, strict=True))
+    places = np.append(True, changes), np.append(changes, True), paragraphs == 0, paragraphs == paragraphs[-1]
+    return dict(zip(_FLAGS, [*places, *np.array(rows).T], strict=True))
 
 
 def _incidence(*groups: Sequence[frozenset[str]]) -> list[Floats]:
