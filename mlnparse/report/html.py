@@ -1,0 +1,137 @@
+"""Documents as HTML that needs no network: a page for one or many, and a fragment for notebooks.
+
+A page is `page_start` and then one line from `render_section` for each document. HTML needs no closing tags
+and the table of a batch is built when the page loads, so the page is whole after every line.
+"""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from functools import cache
+from hashlib import sha256
+from html import unescape
+from importlib.resources import files
+from typing import IO, Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from mlnparse.report import graph
+from mlnparse.report.forest import Forest, detached, is_central
+from mlnparse.report.outline import PARTS, headings_above, left_out, outline
+from mlnparse.report.overview import table_row
+from mlnparse.report.rows import text_rows
+from mlnparse.report.wording import Wording, mark, percent
+from mlnparse.text.document import Document, Score
+from mlnparse.text.plain import one_line
+
+_OPENING = "<!doctype html><!-- mlnparse report -->"
+_SECTION = re.compile(r'<article data-id="([^"]*)"')
+_END_OF_START = b"<!-- reports -->\n"
+
+
+def render_page(documents: Iterable[Document]) -> str:
+    """A whole page. With several documents it opens on their table and the distribution of their scores."""
+    parts = []
+    for document in documents:
+        if not parts:
+            parts.append(page_start(document))
+        parts.append(render_section(document))
+    return "".join(parts) or page_start(Document(""))
+
+
+def render_fragment(document: Document) -> str:
+    """A document with its style and script. It has no ids and styles only itself, so a page may hold many."""
+    style, script = _source("report.css"), _source("links.js")
+    return f"<style>{style}</style>{render_section(document)}<script>{script}</script>"
+
+
+def page_start(first: Document) -> str:
+    """All that comes before the sections. The first document gives the language of the batch's table."""
+    say = Wording(first)
+    script = _source("links.js") + _source("batch.js")
+    start = _template("page.html").render(
+        say=say,
+        style=Markup(_source("report.css") + _source("page.css")),
+        script=Markup(script),
+        digest=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    return f"{_OPENING}{start}\n{_END_OF_START.decode()}"
+
+
+def render_section(document: Document) -> str:
+    """One document's report, as one line."""
+    say, rows = Wording(document), text_rows(document)
+    view: dict[str, Any] = {"rows": rows}
+    if say.is_graph:
+        forest = Forest.of(document)
+        places = {row.unit: number for number, row in enumerate(rows, 1) if row.unit is not None}
+        columns = graph.columns(forest, places)
+        view |= {
+            "forest": forest,
+            "columns": columns,
+            "lines": graph.lines(document.edges, places, columns),
+            "central": [unit for unit in range(len(document.units)) if is_central(document, unit)],
+            "detached": detached(document),
+        }
+    else:
+        listed = outline(document)
+        headings = headings_above(document, listed) if say.task == "roles" else set()
+        view |= {"listed": set(listed), "headings": headings, "left_out": left_out(document, headings)}
+    section = _template("section.html").render(
+        view,
+        document=document,
+        say=say,
+        # As JSON, which keeps any id exact for resuming.
+        id=json.dumps(document.id or ""),
+        table_row=json.dumps(table_row(say), ensure_ascii=False, default=float),
+    )
+    return section + "\n"
+
+
+def section_ids(stream: IO[bytes]) -> Iterator[str]:
+    """The id of each whole section of a page, given once the stream has been read to its end.
+
+    Raises ValueError if the stream holds anything but a page of ours.
+    """
+    lines = iter(stream.readline, b"")
+    # A power cut can leave zeros where the last write was to go.
+    if not _OPENING.encode().startswith(next(lines, b"")[: len(_OPENING)].rstrip(b"\0")):
+        raise ValueError("not a report")
+    if _END_OF_START in lines:
+        for line in lines:
+            if line.endswith(b"\n"):
+                if not (match := _SECTION.match(line.decode())):
+                    raise ValueError("not a section of a report")
+                yield json.loads(unescape(match[1]))
+
+
+@cache
+def _source(name: str) -> str:
+    source = (files("mlnparse.report") / "templates" / name).read_text("utf-8")
+    return re.sub(r"\n *", "", source) if name.endswith(".html") else source
+
+
+@cache
+def _template(name: str) -> Template:
+    environment = Environment(
+        loader=FunctionLoader(_source), autoescape=True, finalize=_inert, undefined=StrictUndefined
+    )
+    environment.globals |= {"mark": mark, "percent": percent, "parts": PARTS, "along": _along}
+    return environment.get_template(name)
+
+
+@pass_context
+def _inert(context: Context, value: object) -> object:
+    """Spell out control characters in whatever a template prints. Jinja then escapes the markup."""
+    if type(value) is str and not value.isprintable():
+        return one_line(value, context["say"].language)
+    return value
+
+
+def _along(value: float, score: Score) -> str:
+    """How far along its scale a mark lies, as a CSS percentage."""
+    low, high = score.scale or (0, 0)
+    return f"{min(max((value - low) / (high - low or 1), 0), 1):.1%}"

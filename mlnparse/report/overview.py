@@ -1,0 +1,39 @@
+"""A document's line in a batch's table."""
+
+from typing import Any
+
+from mlnparse.report.forest import detached
+from mlnparse.report.outline import outline
+from mlnparse.report.wording import Wording, mark
+from mlnparse.text.plain import one_line
+
+
+def table_row(say: Wording) -> dict[str, Any]:
+    """What batch.js reads. A cell is a text, a number, or a text with the number that it sorts by."""
+    document, score = say.document, say.document.score
+    cells: dict[str, Any] = {"document": document.id or say("untitled"), f"{say.unit}s": len(document.units)}
+    row: dict[str, Any] = {"cells": cells}
+    if score and score.value is not None:
+        cells["score"] = [mark(score.value, score), score.value]
+        if score.interval:
+            cells["interval"] = ["–".join(mark(end, score) for end in score.interval), score.interval[0]]
+        row |= {"score": score.value, "scale": score.scale, "fitted": one_line(score.fitted_on)}
+    elif score:
+        row["withheld"] = True
+    central = [unit for unit in document.units if unit.label == "MajorClaim"]
+    if document.thesis is not None:
+        central = [document.units[document.thesis]]
+        cells["detached"] = len(detached(document))
+    if say.task == "argument":
+        cells["links"] = len(document.edges)
+    elif not say.is_graph:
+        cells["reasons" if say.task == "reasons" else "outline"] = len(outline(document))
+    withheld = f"{say('withheld')}: {score.withheld or '–'}" if score and score.value is None else ""
+    cells |= {
+        "thesis": document.quote(central[0]) if central else "",
+        "structure": say.name("structures", document.structure),
+        "notes": say.joined((withheld, say.time_limit() and say("time_limit"))),
+    }
+    for key, cell in cells.items():
+        cells[key] = one_line(cell, say.language) if isinstance(cell, str) else cell
+    return row

@@ -1,0 +1,37 @@
+// Lights a sentence with its links, or the sentences that a remark is about.
+// Every output of a notebook brings this script; the first to run serves them all.
+if (!window.mlnparseLinks) {
+  window.mlnparseLinks = true;
+  const TRIGGER = ".mlp [data-unit], .mlp [data-units]";
+  let lit = [];
+  let current = null;
+
+  const related = (trigger) => {
+    const report = trigger.closest(".mlp");
+    const row = (unit) => report.querySelector(`[data-unit="${unit}"]`);
+    const { unit, units } = trigger.dataset;
+    if (unit === undefined) return units.split(" ").filter(Boolean).map(row);
+    const lines = [...report.querySelectorAll(`[data-source="${unit}"], [data-target="${unit}"]`)];
+    const ends = lines.flatMap((line) => [row(line.dataset.source), row(line.dataset.target)]);
+    return [...lines, ...ends, ...report.querySelectorAll(`[data-units~="${unit}"]`)];
+  };
+
+  const light = (element) => {
+    const trigger = element?.closest?.(TRIGGER) ?? document.activeElement?.closest(TRIGGER) ?? null;
+    if (trigger === current) return;
+    for (const item of lit) item.classList.remove("mlp-lit");
+    current = trigger;
+    lit = trigger ? [trigger, ...related(trigger)] : [];
+    for (const item of lit) item.classList.add("mlp-lit");
+  };
+
+  const reveal = (event) => {
+    const trigger = event.target.closest?.(".mlp [data-units]");
+    if (trigger) related(trigger)[0]?.scrollIntoView({ block: "center", behavior: "smooth" });
+  };
+
+  for (const type of ["mouseover", "focusin"]) document.addEventListener(type, (event) => light(event.target));
+  for (const type of ["mouseout", "focusout"]) document.addEventListener(type, (event) => light(event.relatedTarget));
+  document.addEventListener("click", (event) => getSelection().isCollapsed && reveal(event));
+  document.addEventListener("keydown", (event) => event.key === "Enter" && reveal(event));
+}

@@ -1,0 +1,137 @@
+"""What both views say of a document, in its language. Units are numbered from 1, as readers count."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mlnparse.text.document import BrokenRule, Document, Edge, Score, Unit
+from mlnparse.text.language import detect_language
+from mlnparse.text.wordlists import wordlist
+
+
+class Broken(NamedTuple):
+    """All the groundings of one rule that a document breaks."""
+
+    title: str
+    cost: str
+    units: list[int]
+
+
+class Wording:
+    """Phrases for one document. What they quote from it is not yet made safe to print."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.language = document.language or detect_language(document.text)
+        self.tables = wordlist("report", self.language)
+        self.task = document.task or _likely_task(document)
+        self.is_graph = self.task in ("discourse", "argument") or bool(document.edges)
+        self.unit = "component" if self.task == "argument" else "sentence"
+
+    def __call__(self, key: str, count: int = 1, **values: object) -> str:
+        """The phrase of that key, singular or plural by `count`."""
+        phrase = self.tables["phrases"][key]
+        return (phrase if isinstance(phrase, str) else phrase[count != 1]).format(count=count, **values)
+
+    def name(self, table: str, label: str | None) -> str:
+        """A label in the reader's words. A user's own label is its own name."""
+        return self.tables[table].get(label, label or "")
+
+    def noted(self, main: str, note: str) -> str:
+        """A phrase with a note in brackets, if there is one."""
+        return self("aside", main=main, note=note) if note else main
+
+    def joined(self, parts: Iterable[str]) -> str:
+        return self("comma").join(filter(None, parts))
+
+    def size(self) -> str:
+        return self(f"{self.unit}_count", len(self.document.units))
+
+    def units(self, indices: Iterable[int]) -> str:
+        """Such as "sentences 2, 5–9"; nothing if there are none."""
+        distinct = sorted(set(indices))
+        runs: list[list[int]] = []
+        for index in distinct:
+            if runs and runs[-1][-1] == index:
+                runs[-1].append(index + 1)
+            else:
+                runs.append([index + 1])
+        numbers = (f"{run[0]}–{run[-1]}" if len(run) > 2 else self.joined(map(str, run)) for run in runs)
+        return self(f"{self.unit}s", len(distinct), numbers=self.joined(numbers)) if runs else ""
+
+    def role(self, unit: Unit) -> str:
+        """A unit's label with its stance."""
+        return self.noted(self.name("labels", unit.label), self.name("stances", unit.stance))
+
+    def link(self, edge: Edge) -> str:
+        """An edge as said of its source, such as "reason for 3"."""
+        phrase = self.tables["links"].get(edge.label, "{kind} → {head}")
+        return phrase.format(kind=edge.label, head=edge.target + 1)
+
+    def scale(self, score: Score) -> str:
+        return self("scale", low=f"{score.scale[0]:g}", high=f"{score.scale[1]:g}") if score.scale else ""
+
+    def interval(self, score: Score) -> str:
+        if not score.interval:
+            return ""
+        return self("interval", low=mark(score.interval[0], score), high=mark(score.interval[1], score))
+
+    def raters(self, score: Score) -> str:
+        """The mark that each rater would give, where there are several."""
+        marks = score.raters or {}
+        return self.joined(f"{name} {mark(value, score)}" for name, value in marks.items() if len(marks) > 1)
+
+    def time_limit(self) -> str:
+        """A warning if the search was cut short, else nothing."""
+        inference = self.document.inference
+        if inference is None or inference.optimal:
+            return ""
+        gap = self("gap", gap=inference.gap) if math.isfinite(inference.gap) else ""
+        return self.noted(self("time_limit_hit"), gap)
+
+    def broken(self) -> list[Broken]:
+        """One entry a rule, since n loose sentences break a rule on pairs n(n-1)/2 times."""
+        by_rule: dict[str, list[BrokenRule]] = defaultdict(list)
+        for violation in self.document.inference.violations if self.document.inference else ():
+            by_rule[violation.rule].append(violation)
+        entries = []
+        for rule, violations in by_rule.items():
+            values = {value for v in violations for value in v.variables.values() if isinstance(value, int)}
+            entries.append(
+                Broken(
+                    self.noted(rule, self.tables["rules"].get(rule, "")),
+                    self("broken_cost", len(violations), cost=sum(v.cost for v in violations)),
+                    sorted(value for value in values if 0 <= value < len(self.document.units)),
+                )
+            )
+        return entries
+
+    def context(self) -> list[tuple[str, str]]:
+        """A debate post's topic and stance, each after its heading."""
+        meta = self.document.meta if self.task == "reasons" else {}
+        return [
+            (self(key), self.name("stances", str(meta[key])))
+            for key in ("topic", "stance")
+            if meta.get(key) not in (None, "")
+        ]
+
+
+def mark(value: float, score: Score) -> str:
+    """A mark to one decimal, or to two on a scale as short as 0 to 1."""
+    return f"{value:.{2 if score.scale and score.scale[1] - score.scale[0] < 2 else 1}f}"
+
+
+def percent(confidence: float | None) -> str:
+    """A confidence, which is never rounded up to certainty."""
+    return "" if confidence is None else f"{min(confidence, 0.99) if confidence < 1 else confidence:.0%}"
+
+
+def _likely_task(document: Document) -> str:
+    """Labelled records need not name their task."""
+    labels = {unit.label for unit in document.units} - {None}
+    if labels <= {"opinion", "narrative"}:
+        return "discourse"
+    if labels <= {"reason", "other"}:
+        return "reasons"
+    return "argument" if document.edges or labels & {"MajorClaim", "Claim", "Premise"} else "roles"
