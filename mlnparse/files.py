@@ -28,7 +28,7 @@ ENCODINGS = [
     "cp1252",
 ]
 
-# The most that one document may take up: a file, a line of JSONL or a cell. A long judgment is half a megabyte.
+# The most that one document may take up: a file, a line of JSONL or a cell. A long judgment is 0.5 MB.
 MAX_DOCUMENT_BYTES = 16 * 2**20
 
 # What `decode_lines` leaves of a bad byte.
@@ -47,7 +47,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None, limit: int | None = None) -> str:
-    """Read a text file in any of the encodings that people save Japanese and English in, up to `limit` bytes."""
+    """Read a text file in any usual encoding of Japanese or English, up to `limit` bytes."""
     with opening(path) as stream:
         data = stream.read(-1 if limit is None else limit + 1)
     if limit is not None and len(data) > limit:
@@ -62,7 +62,7 @@ def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Ite
 
 
 def decode_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a seekable stream. A bad byte becomes a lone surrogate, so that it spoils one line only."""
+    """The lines of a seekable stream. A bad byte becomes a lone surrogate, and spoils one line only."""
     # Plain ASCII says nothing of the encoding, so the sample is the first block that has anything else.
     sample = block = stream.read(_BLOCK) + stream.readline(_BLOCK)
     while encoding is None and block and block.isascii() and b"\0" not in block:
@@ -108,17 +108,8 @@ def too_large(name: str, limit: int) -> LimitError:
     return LimitError(f"{name} is larger than {limit // 2**20} MB, the limit for one document; split it up")
 
 
-def _codec(sample: bytes, name: str, encoding: str | None) -> str:
-    if encoding is None:
-        import chardet
-
-        # A terminal's escape codes would count as binary. English with Japanese quotation marks matches no model.
-        sample = sample.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ")
-        encoding = chardet.detect(
-            sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1, no_match_encoding="cp932"
-        )["encoding"]
-    if encoding is None:
-        raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 text")
+def named_codec(encoding: str) -> str:
+    """Python's codec for the name of an encoding."""
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
@@ -128,10 +119,26 @@ def _codec(sample: bytes, name: str, encoding: str | None) -> str:
     return {"shift_jis": "cp932", "ascii": "utf-8"}.get(codec, codec)
 
 
+def _codec(sample: bytes, name: str, encoding: str | None) -> str:
+    if encoding is None:
+        import chardet
+
+        # A terminal's escape codes would count as binary.
+        sample = sample.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ")
+        # English with Japanese quotation marks matches none of chardet's models.
+        encoding = chardet.detect(
+            sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1, no_match_encoding="cp932"
+        )["encoding"]
+    if encoding is None:
+        raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 text")
+    return named_codec(encoding)
+
+
 def _undecodable(name: str, codec: str, error: UnicodeError) -> InputError:
     place = f" at byte {error.start}" if isinstance(error, UnicodeDecodeError) else ""
     return InputError(
-        f"{name}: the file is damaged{place}, or its encoding is not {codec}; save it as UTF-8 or give --encoding"
+        f"{name}: the file is damaged{place}, or its encoding is not {codec}; "
+        "save it as UTF-8 or give --encoding"
     )
 
 

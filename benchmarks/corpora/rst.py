@@ -31,7 +31,7 @@ def gum(data: Path, split: str) -> list[Document]:
 
 
 def pcc(data: Path) -> list[Document]:
-    """The Potsdam Commentary Corpus: German, marked "en". A headline is a root of its own, so it is left out."""
+    """The Potsdam Commentary Corpus: German, marked "en". Headlines, which are roots, are left out."""
     documents = []
     for path in sorted((Path(data) / "pcc" / "rst").glob("*.rs3")):
         segments = rs3.read_segments(path)

@@ -11,7 +11,7 @@ from mlnparse import __version__
 from mlnparse.cli.console import say
 from mlnparse.errors import InfeasibleError, MlnparseError
 
-COMMANDS = ("parse", "train", "calibrate", "evaluate", "rules", "infer", "learn")
+COMMANDS = ("parse", "train", "calibrate", "evaluate", "knowledge", "rules", "infer", "learn")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -68,4 +68,4 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Show how a text argues: its sentence graph, claims, roles or reasons. Start with: mlnparse parse FILE"""
+    """Show how a text argues: its sentence graph, claims, roles or reasons. Try: mlnparse parse FILE"""

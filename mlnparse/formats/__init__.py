@@ -1,16 +1,8 @@
 """One module a file format, behind one way to read documents and one to write them."""
 
-from mlnparse.formats.inputs import input_files, refuse_overwrite
-from mlnparse.formats.output import OUTPUT_FORMATS, open_writer, output_format
-from mlnparse.formats.reading import read_documents
+from mlnparse.formats.inputs import refuse_overwrite
+from mlnparse.formats.reading import Inputs, read_documents
+from mlnparse.formats.source import Failure, Item
 from mlnparse.formats.writers import Writer
 
-__all__ = [
-    "OUTPUT_FORMATS",
-    "Writer",
-    "input_files",
-    "open_writer",
-    "output_format",
-    "read_documents",
-    "refuse_overwrite",
-]
+__all__ = ["Failure", "Inputs", "Item", "Writer", "read_documents", "refuse_overwrite"]

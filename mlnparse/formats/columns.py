@@ -72,13 +72,9 @@ def find_header(rows: list[list[Value]], wanted: Sequence[str] = ()) -> tuple[in
     )
     # A note such as "Class: 3A" also holds a usual name, but fills fewer cells than the header does.
     start = next(index for index in wide if filled[index] >= usual - (usual > 2 and rows[index][0] == ""))
-    if count_names(rows[named], wanted) and (named <= start or filled[named] >= filled[start]):
-        if (
-            named <= start
-            or not any(_is_prose(cell) or _is_number(cell) for cell in rows[start][1:])
-            or usual <= 2
-        ):
-            return named, True
+    is_note = usual <= 2 or not any(_is_prose(cell) or _is_number(cell) for cell in rows[start][1:])
+    if count_names(rows[named], wanted) and (named <= start or (is_note and filled[named] >= filled[start])):
+        return named, True
     if count_names(rows[start], wanted):
         return start, True
     return start, not _is_data(rows[start], rows[start + 1 :])

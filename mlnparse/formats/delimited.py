@@ -74,8 +74,8 @@ def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[tuple[int
             # Tab-separated exports seldom quote, so there a quotation mark is the writer's own.
             if separator not in ("\t", _ONE_COLUMN) or len(row) < width:
                 row = InputError(
-                    f"{name}:{number}: a quoted cell is not closed, or has a quotation mark that is not doubled; "
-                    "mend the line, or save the table from a spreadsheet"
+                    f"{name}:{number}: a quoted cell is not closed, or has a quotation mark that is not "
+                    "doubled; mend the line, or save the table from a spreadsheet"
                 )
                 if (broken := broken + 1) > _MOST_BROKEN_QUOTES:
                     raise row from None

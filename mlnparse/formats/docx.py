@@ -19,7 +19,7 @@ from mlnparse.text.document import Document
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 
-# Deleted and moved-away text, ruby readings, tab stops, and the copy of a drawing that is kept for old readers.
+# Deleted and moved-away text, ruby readings, tab stops, and a drawing's copy for old readers.
 _UNSEEN = {"del", "moveFrom", "rt", "pPr", "Fallback"}
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _HEADING_STYLE = re.compile("title|heading", re.IGNORECASE)

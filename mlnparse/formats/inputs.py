@@ -56,15 +56,10 @@ def find_sources(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = N
     ]
 
 
-def input_files(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = None) -> list[Path]:
-    """The files that `read_documents` would read."""
-    return [source.path for source in find_sources(paths, exclude)]
-
-
 def refuse_overwrite(path: AnyPath, inputs: AnyPath | Iterable[AnyPath], *, is_result: bool = False) -> None:
     """Raise if writing at `path` would replace an input, under any name or link.
 
-    A file in an input folder counts as an input, unless the caller knows that it `is_result` of an earlier run.
+    A file in an input folder counts as an input, unless it `is_result` of an earlier run.
     """
     target = Path(path)
     if not os.path.isfile(target) and not os.path.isdir(target):

@@ -21,9 +21,11 @@ def writing(path: object) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        remedy = "close it if it is open in another program" if isinstance(error, PermissionError) else None
+        remedy = (
+            "close it if another program has it open" if isinstance(error, PermissionError) else "mend that"
+        )
         raise InputError(
-            f"{path}: cannot write ({error.strerror or error}); {remedy or 'mend that'} and run again with --resume"
+            f"{path}: cannot write ({error.strerror or error}); {remedy}, then run again with --resume"
         ) from None
 
 
@@ -35,7 +37,7 @@ def not_resumable(path: Path) -> InputError:
 
 
 class Journal(Generic[Entry]):
-    """Appends to a file, or to standard output if `path` is None. Nothing is touched until the first entry."""
+    """Appends to a file, or to standard output if `path` is None. It touches nothing before that."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -43,7 +45,7 @@ class Journal(Generic[Entry]):
         self._stream: IO[bytes] | None = None
 
     def recover(self, scan: Callable[[IO[bytes]], Iterator[Entry]]) -> Iterator[Entry]:
-        """The entries already there. `scan` yields each when it has read just to its end; the rest is dropped."""
+        """The whole entries already there. `scan` yields each when it has read just to its end."""
         if self.path is not None and self.path.is_file():
             with self.path.open("rb") as stream:
                 try:
@@ -58,9 +60,10 @@ class Journal(Generic[Entry]):
         data = text.encode("utf-8", "backslashreplace")
         if self.path is None:
             sys.stdout.flush()
-            # As bytes, since the console's code page may lack some of the essay's characters.
-            sys.stdout.buffer.write(data) if hasattr(sys.stdout, "buffer") else sys.stdout.write(text)
-            sys.stdout.flush()
+            # As bytes, so that Windows leaves the line ends alone.
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+            self.size += len(data)
             return
         if self._stream is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ def unpacking(path: Path) -> Iterator[None]:
     except Exception as error:
         reason = str(error).partition("\n")[0][:80] or type(error).__name__
         raise InputError(
-            f"{path}: this is damaged, or no {path.suffix} file ({reason}); open it and save it again as {path.suffix}"
+            f"{path}: this is damaged, or no {path.suffix} file ({reason}); open it and save it again"
         ) from None
 
 
@@ -34,7 +34,8 @@ def open_archive(stream: IO[bytes], path: Path, limit: int) -> zipfile.ZipFile:
         raise InputError(f"{path}: the file is empty")
     if signature == _OLE_SIGNATURE:
         raise InputError(
-            f"{path}: this has a password or is in Office's old format; save it as {path.suffix} without a password"
+            f"{path}: this has a password or is in Office's old format; "
+            f"save it as {path.suffix} without a password"
         )
     archive = zipfile.ZipFile(stream)
     check_size([part for part in archive.infolist() if "/media/" not in part.filename], path, limit)

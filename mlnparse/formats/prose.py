@@ -8,8 +8,8 @@ _LONGEST_TITLE = 150
 def join_paragraphs(paragraphs: list[tuple[str, bool]], separator: str) -> Document:
     """Join paragraphs, each given with whether it is marked as a heading.
 
-    A heading at the top that ends like a sentence goes to `meta.title`, since as plain text nothing would tell
-    it from the essay's first sentence.
+    A heading at the top that ends like a sentence goes to `meta.title`, since as plain text nothing would
+    tell it from the essay's first sentence.
     """
     filled = [index for index, (text, _) in enumerate(paragraphs) if text.strip()]
     texts, meta = [text for text, _ in paragraphs], {}

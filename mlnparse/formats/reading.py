@@ -10,27 +10,64 @@ from importlib import import_module
 from itertools import chain
 from typing import IO
 
-from mlnparse.errors import InputError
-from mlnparse.files import MAX_DOCUMENT_BYTES, decode, opening, read_text, too_large
+from mlnparse.errors import InputError, MlnparseError
+from mlnparse.files import MAX_DOCUMENT_BYTES, decode, named_codec, opening, read_text, too_large
 from mlnparse.formats import jsonl
 from mlnparse.formats.inputs import STANDARD_INPUT, UNREAD_SUFFIXES, AnyPath, find_sources
 from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document
 
-# The module whose `read(path, encoding)` gives a file's one document, and those whose `read(source)` gives many.
-_ONE = {
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".docx": "docx",
-    ".docm": "docx",
-    ".rs3": "rs3",
-    ".rs4": "rs3",
-}
-_ONE |= {".ann": "brat", ".xml": "microtext"}
+# The module whose `read(path, encoding)` gives a file's one document.
+_ONE = {".ann": "brat", ".xml": "microtext", ".rs3": "rs3", ".rs4": "rs3"}
+_ONE |= {".md": "markdown", ".markdown": "markdown", ".docx": "docx", ".docm": "docx"}
+# The module whose `read(source)` gives many.
 _MANY = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".rsd": "rsd"}
 _MANY |= dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm"), "table")
 
 _JSON_START = r'\s*(?:\[\s*)?\{\s*"'
+
+
+class Inputs:
+    """The documents in files, folders and "-" (standard input), one at a time, each with an id.
+
+    A file, row or record that cannot be read gives a `Failure` in its place. A path that does not exist
+    raises at once. `exclude` is left out of any folder.
+    """
+
+    def __init__(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        text_column: str | None = None,
+        id_column: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        exclude: AnyPath | None = None,
+    ) -> None:
+        if encoding is not None:
+            named_codec(encoding)
+        self._sources = [
+            replace(source, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding)
+            for source in find_sources(paths, exclude)
+        ]
+
+    def __iter__(self) -> Iterator[Item]:
+        item = None
+        for item in chain.from_iterable(map(_items, self._sources)):
+            yield item
+        if self._sources and item is None:
+            raise InputError(
+                f"{self._sources[0].path}: found no essays; to read a table, name it and give --text-column"
+            )
+
+    def count(self) -> int | None:
+        """How many items there are, found by reading any table or records. None if an input is a pipe."""
+        if not all(source.path != STANDARD_INPUT and source.path.is_file() for source in self._sources):
+            return None
+        return sum(
+            sum(1 for _ in _items(source)) if source.path.suffix.lower() in _MANY else 1
+            for source in self._sources
+        )
 
 
 def read_documents(
@@ -41,36 +78,18 @@ def read_documents(
     sheet: str | None = None,
     encoding: str | None = None,
     exclude: AnyPath | None = None,
-    on_error: Callable[[str, InputError], object] | None = None,
+    on_error: Callable[[str, MlnparseError], object] | None = None,
 ) -> Iterator[Document]:
-    """The documents in files, folders and "-" (standard input), one at a time, each with an id.
-
-    A file, row or record that cannot be read is passed to `on_error` with its id, and the rest go on; without
-    `on_error` it raises. A path that does not exist raises at once. `exclude` is left out of any folder.
-    """
-    sources = [
-        replace(source, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding)
-        for source in find_sources(paths, exclude)
-    ]
-    return _documents(sources, on_error)
-
-
-def _documents(
-    sources: list[Source], on_error: Callable[[str, InputError], object] | None
-) -> Iterator[Document]:
-    found = False
-    for item in chain.from_iterable(map(_items, sources)):
-        found = True
+    """The documents of `Inputs`. What cannot be read raises, or is passed to `on_error` with its id."""
+    for item in Inputs(
+        paths, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=exclude
+    ):
         if isinstance(item, Document):
             yield item
         elif on_error is None:
             raise item.error
         else:
             on_error(*item)
-    if sources and not found:
-        raise InputError(
-            f"{sources[0].path}: found no essays; to read a table, name its file and give --text-column"
-        )
 
 
 def _items(source: Source) -> Iterator[Item]:
@@ -137,8 +156,7 @@ def _record_lines(line: bytes, stream: IO[bytes], source: Source) -> Iterator[st
         try:
             text = decode(line, str(source.path), source.encoding)
         except InputError:
-            text = line.decode(
-                "ascii", "surrogateescape"
-            )  # the reader of records reports this line and goes on
+            # The reader of records reports this line and goes on.
+            text = line.decode("ascii", "surrogateescape")
         yield from io.StringIO(text, newline="")
         line = stream.readline(MAX_DOCUMENT_BYTES + 1)

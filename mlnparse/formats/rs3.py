@@ -67,7 +67,7 @@ def _nodes(elements: list[Element], path: Path) -> dict[str, Element]:
 
 
 def _set_off_headings(segments: list[Segment]) -> list[Segment]:
-    """Make a paragraph of each heading, with the segments around it that depend on it: it has no full stop."""
+    """Make a paragraph of each heading and the segments that depend on it, since it has no full stop."""
     breaks = set()
     heads = {segment.head for segment in segments}
     for index, segment in enumerate(segments):

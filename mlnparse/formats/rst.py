@@ -14,7 +14,7 @@ from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.language import detect_language
 from mlnparse.text.sentences import split_sentences
 
-# Table 1's names and their synonyms in the inventories of GUM, the RST Discourse Treebank and the Potsdam corpus.
+# Table 1's names and their synonyms in GUM, the RST Discourse Treebank and the Potsdam corpus.
 _CAUSAL = re.compile(
     "caus|result|consequence|condition|contingency|hypothetical|unless|evidence|justify|motivation|reason"
     "|explanation|purpose"

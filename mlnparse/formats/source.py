@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from mlnparse.errors import InputError
+from mlnparse.errors import MlnparseError
 from mlnparse.text.document import Document
 
 
@@ -22,10 +22,10 @@ class Source:
 
 
 class Failure(NamedTuple):
-    """A row or record that cannot be read, in a file whose others can."""
+    """A document that cannot be read or parsed, in a batch whose others may."""
 
     id: str
-    error: InputError
+    error: MlnparseError
 
 
 Item = Document | Failure

@@ -129,7 +129,8 @@ def _with_text_columns(tables: list[_Table], source: Source) -> list[tuple[_Tabl
                 else "no column looks like essays"
             )
             raise InputError(
-                f"{table.place}: {cause}; name one with --text-column. The columns are {listed(table.columns)}"
+                f"{table.place}: {cause}; name one with --text-column. "
+                f"The columns are {listed(table.columns)}"
             )
     return [(table, columns[0]) for table, columns, _ in found]
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -11,6 +11,7 @@ from mlnparse.errors import InputError
 from mlnparse.files import replacing
 from mlnparse.formats.inputs import MANIFEST
 from mlnparse.formats.journal import Journal, json_lines, writing
+from mlnparse.formats.source import Item
 from mlnparse.text.document import Document
 from mlnparse.text.plain import visible
 
@@ -19,19 +20,26 @@ _RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re
 _INPUT_SUFFIX = re.compile(r"\.(?:txt|md|docx|rs3|rs4|rsd|xml)$", re.IGNORECASE)
 
 
-class _Ids(Counter[str]):
-    def __missing__(self, key: str) -> int:
-        # A table holds an id with its control characters spelled out.
-        return self.get(visible(key), 0) if key else 0
-
-
 class Writer:
     """Takes documents in order. `done` counts the ids that a resumed output held when it was opened."""
 
+    resumable = True
+
     def __init__(self, path: Path | None, journal: Path | None) -> None:
         self.path = path
-        self.done: Counter[str] = _Ids()
+        self.done: Counter[str] = Counter()
         self._journal: Journal[Any] = Journal(journal)
+
+    def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items that the output does not hold yet. Of those that share an id, it holds the first."""
+        left = self.done.copy()
+        for item in items:
+            # A table holds an id with its control characters spelled out.
+            name = item.id if item.id and item.id in left else visible(item.id or "")
+            if isinstance(item, Document) and left[name] > 0:
+                left[name] -= 1
+            else:
+                yield item
 
     def write(self, document: Document) -> None:
         """Add a document. It is in the output when this returns."""
@@ -61,21 +69,29 @@ class Writer:
 
 
 class StreamWriter(Writer):
-    """Documents one after another in one file. `scan` finds the ids in what `render` wrote."""
+    """Documents one after another in one file.
+
+    `scan` finds the ids in what `render` wrote; without it the file cannot be resumed. `before` gives what
+    stands before a document, given whether it is the first.
+    """
 
     def __init__(
         self,
         path: Path | None,
         resume: bool,
         render: Callable[[Document], str],
-        scan: Callable[[IO[bytes]], Iterator[str]],
+        scan: Callable[[IO[bytes]], Iterator[str]] | None,
+        before: Callable[[Document, bool], str] = lambda document, first: "",
     ) -> None:
         super().__init__(path, path)
-        self._render = render
-        self.done.update(self._journal.recover(scan) if resume else ())
+        self._render, self._before, self.resumable = render, before, scan is not None
+        if resume:
+            if scan is None:
+                raise InputError("this format cannot be resumed; write json, csv, xlsx or html")
+            self.done.update(self._journal.recover(scan))
 
     def _write(self, document: Document) -> None:
-        self._journal.append(self._render(document))
+        self._journal.append(self._before(document, not self._journal.size) + self._render(document))
 
 
 class FolderWriter(Writer):

@@ -181,8 +181,8 @@ def _units(top: _Fields, text: str, language: str | None) -> tuple[Unit, ...]:
         start, end = fields.need("start", "a whole number"), fields.need("end", "a whole number")
         if not 0 <= start < end <= len(text):
             raise InputError(
-                f"{fields.path[:-1]} runs from {start} to {end}, which is no stretch of a text of {len(text)} "
-                "characters; offsets count code points from 0, and the end is exclusive"
+                f"{fields.path[:-1]} runs from {start} to {end}, which is no stretch of a text of "
+                f"{len(text)} characters; offsets count code points from 0, and the end is exclusive"
             )
         paragraph = fields.get("paragraph", "a whole number")
         if paragraph is None:

@@ -1,6 +1,9 @@
 """Choosing the writer for a format and a place."""
 
 import json
+import os
+import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,16 +16,22 @@ from mlnparse.formats.journal import json_lines, writing
 from mlnparse.formats.writers import FolderWriter, StreamWriter, Writer
 from mlnparse.text.document import Document
 
-OUTPUT_FORMATS = ("json", "csv", "xlsx", "rsd", "dot", "brat")
+OUTPUT_FORMATS = ("text", "json", "html", "csv", "xlsx", "brat", "rsd", "dot")
 
-_SUFFIXES = {".jsonl": "json", ".json": "json", ".ndjson": "json", ".gv": "dot"}
-_SUFFIXES |= {f".{name}": name for name in ("csv", "xlsx", "rsd", "dot")}
+_SUFFIXES = {"": "text", ".txt": "text", ".jsonl": "json", ".ndjson": "json", ".htm": "html", ".gv": "dot"}
+_SUFFIXES |= {f".{name}": name for name in ("json", "html", "csv", "xlsx", "rsd", "dot")}
 _DOT_COMMENT = "// id: "
+_FILE_COLUMNS = 100
 
 
-def output_format(path: AnyPath) -> str | None:
-    """The format that a file name implies, if any."""
-    return _SUFFIXES.get(Path(path).suffix.lower())
+def output_format(path: AnyPath | None) -> str:
+    """The format that a file name implies."""
+    suffix = Path(path or "").suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(
+            f"{path}: no format ends in {suffix}; use .jsonl, .html, .csv or .xlsx, or give --format"
+        )
+    return _SUFFIXES[suffix]
 
 
 def open_writer(
@@ -42,9 +51,8 @@ def open_writer(
     target = Path(path)
     with writing(target):
         refuse_overwrite(target, inputs, is_result=_is_result(format, target, resume))
-        if format == "brat" or (
-            format in ("rsd", "dot") and (output_format(target) != format or target.is_dir())
-        ):
+        is_folder = target.is_dir() or _SUFFIXES.get(target.suffix.lower()) != format
+        if format == "brat" or (format in ("rsd", "dot") and is_folder):
             return FolderWriter(target, resume, partial(_files, format))
         if target.is_dir():
             raise InputError(f"{target} is a folder; name a file for the {format} output")
@@ -56,6 +64,19 @@ def open_writer(
 
 
 def _open(format: str, path: Path | None, resume: bool) -> Writer:
+    if format == "text":
+        from mlnparse.report import terminal
+
+        shown = path is None and sys.stdout.isatty()
+        width = shutil.get_terminal_size().columns if shown else _FILE_COLUMNS
+        render = partial(terminal.render, width=width, colour=shown and not os.environ.get("NO_COLOR"))
+        return StreamWriter(path, resume, render, None, lambda _, first: "" if first else "\n")
+    if format == "html":
+        from mlnparse.report.html import page_start, render_section, section_ids
+
+        return StreamWriter(
+            path, resume, render_section, section_ids, lambda doc, first: page_start(doc) if first else ""
+        )
     if format == "csv":
         from mlnparse.formats.csv_writer import CsvWriter
 
@@ -73,7 +94,7 @@ def _open(format: str, path: Path | None, resume: bool) -> Writer:
             _blocks, _DOT_COMMENT, lambda line: json.loads(line.removeprefix(_DOT_COMMENT)), b"}\n"
         )
         return StreamWriter(
-            path, resume, lambda doc: f"{_DOT_COMMENT}{json.dumps(doc.id or '')}\n{dot.render(doc)}", scan
+            path, resume, dot.render, scan, lambda doc, _: f"{_DOT_COMMENT}{json.dumps(doc.id or '')}\n"
         )
     return StreamWriter(path, resume, jsonl.render, _record_ids)
 

@@ -1,0 +1,86 @@
+"""Results in input order, with only a few documents in memory at a time."""
+
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
+from functools import partial
+
+from mlnparse.errors import InputError, MlnparseError
+from mlnparse.formats.source import Failure, Item
+from mlnparse.text.document import Document
+
+Parse = Callable[[Document], Document]
+
+# Enough for the work on a chunk to outweigh sending it, and little enough that a stop loses little.
+_CHUNK_DOCUMENTS, _CHUNK_CHARACTERS = 32, 50_000
+_CHUNKS_A_WORKER = 4
+
+_loaded: dict[str, Parse] = {}
+_loading = threading.Lock()
+
+
+def parse_all(
+    items: Iterable[Item], load: Callable[[], Parse], *, jobs: int = 1, scheduler: str | None = None
+) -> Generator[Item, None, None]:
+    """Each document parsed, or a `Failure` in its place. A failure among `items` is passed on as it is.
+
+    `load` gives the parser, as `functools.partial(mlnparse.load, "discourse-fast")` does. It is called once
+    in each of `jobs` processes, or on each worker of the Dask cluster at `scheduler`. If it raises, the batch
+    ends with its error.
+    """
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}; give 1 or more")
+    if scheduler is None and jobs == 1:
+        yield from map(partial(_attempt, load()), items)
+        return
+    from mlnparse.batch.workers import cluster, processes
+
+    run = uuid.uuid4().hex
+    with processes(jobs) if scheduler is None else cluster(scheduler) as (executor, workers):
+        pending: deque[Future[list[Item]]] = deque()
+        for chunk in _chunks(items, workers):
+            # As one callable, so that Dask does not search the documents for tasks.
+            pending.append(executor.submit(partial(_work, run, load, chunk)))
+            while pending and (pending[0].done() or len(pending) >= _CHUNKS_A_WORKER * workers):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def _chunks(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
+    """Single documents at first, so that a small batch keeps every worker busy too."""
+    chunk: list[Item] = []
+    characters = 0
+    for count, item in enumerate(items):
+        chunk.append(item)
+        characters += len(item.text) if isinstance(item, Document) else 0
+        if len(chunk) > min(count // (8 * workers), _CHUNK_DOCUMENTS - 1) or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _work(run: str, load: Callable[[], Parse], chunk: list[Item]) -> list[Item]:
+    with _loading:
+        # A cluster outlives a run, and the rules or the model may have been edited since the last.
+        if run not in _loaded:
+            for old in list(_loaded)[:-1]:
+                del _loaded[old]
+            _loaded[run] = load()
+        parse = _loaded[run]
+    return [_attempt(parse, item) for item in chunk]
+
+
+def _attempt(parse: Parse, item: Item) -> Item:
+    if isinstance(item, Failure):
+        return item
+    try:
+        return parse(item)
+    except MlnparseError as error:
+        return Failure(item.id or "", error)
+    except Exception as error:  # a fault of ours on one document must not end a batch of 100,000
+        cause = f"mlnparse failed on this document ({type(error).__name__}: {error}); please report it"
+        return Failure(item.id or "", MlnparseError(cause))

@@ -1,0 +1,70 @@
+"""Where a batch runs: this machine's processes or a Dask cluster. Each gives an executor and its size."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+
+from mlnparse.errors import InputError, MlnparseError
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 300
+
+
+@contextmanager
+def processes(jobs: int) -> Iterator[tuple[Executor, int]]:
+    """Processes of one thread each. They end at once when the block does, or when this process is killed."""
+    # Forking would copy the locks of whatever threads the caller runs, and CUDA's state.
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    with lifeline, ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,)) as executor, held:
+        try:
+            yield executor, jobs
+        except BrokenExecutor:
+            raise MlnparseError(
+                "a worker process was killed, perhaps for lack of memory; use --resume with fewer --jobs"
+            ) from None
+
+
+def _start_worker(lifeline: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+    def end_with_parent() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    """The threads of a Dask cluster's workers. Dask gives a lost worker's chunks to the others."""
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.exceptions import WorkerStartTimeoutError
+    except ImportError:
+        raise InputError("--scheduler needs Dask; install it with: pip install 'mlnparse[dask]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error}); check the address") from None
+    with client:
+        try:
+            client.wait_for_workers(1, _WORKER_SECONDS)
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except WorkerStartTimeoutError:
+            raise InputError(
+                f"the cluster at {address} has no workers; start some with `dask worker`"
+            ) from None
+        except KilledWorker:
+            raise MlnparseError(
+                "the same documents killed several of the cluster's workers; give them more memory, "
+                "then go on with --resume"
+            ) from None
+        except CancelledError:
+            raise MlnparseError(f"the scheduler at {address} was lost; go on with --resume") from None

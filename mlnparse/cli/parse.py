@@ -1,0 +1,160 @@
+"""`mlnparse parse`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, BadParameter, Exit, Option
+
+from mlnparse.cli import options
+from mlnparse.cli.console import progress, say
+from mlnparse.errors import InputError, ModelError
+
+if TYPE_CHECKING:
+    from mlnparse.formats import Failure, Item, Writer
+
+Format = Literal["text", "json", "jsonl", "html", "csv", "xlsx", "brat", "rsd", "dot"]
+
+
+def parse(
+    files: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="FILE...",
+            help="Folders, .txt, .md, .docx, .csv, .tsv, .xlsx, .jsonl, RST or brat. - is standard input.",
+        ),
+    ] = None,
+    model: options.Model = "discourse",
+    format: Annotated[
+        Format | None,
+        Option(
+            "--format",
+            "-f",
+            metavar="FORMAT",
+            help="text, json, html, csv, xlsx, brat, rsd or dot. Default: as -o ends, or text.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="PATH", help="Write here, not to standard output.")
+    ] = None,
+    rules: options.Rules = None,
+    add_rules: options.AddRules = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Say why, where the rules overrode the scorer.")
+    ] = False,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    language: Annotated[
+        Literal["ja", "en"] | None, Option(help="The language of texts that state none. Default: detected.")
+    ] = None,
+    topic: Annotated[str | None, Option(help="The topic of posts that state none (reasons).")] = None,
+    stance: Annotated[str | None, Option(help="The stance of posts that state none (reasons).")] = None,
+    resume: Annotated[bool, Option("--resume", help="Keep what -o holds, and parse only the rest.")] = False,
+    jobs: Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="Use this many processes.")] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
+    ] = None,
+    device: options.Device = "cpu",
+    time_limit: options.TimeLimit = None,
+    solver: options.Solver = None,
+) -> None:
+    """Find the structure of texts, and score essays."""
+    from mlnparse.batch import open_writer, output_format, parse_all
+    from mlnparse.formats import Inputs
+    from mlnparse.tasks.model import NAMES
+    from mlnparse.tasks.parser import TIME_LIMIT, load
+
+    if not files and (sys.stdin is None or sys.stdin.isatty()):
+        raise BadParameter("name a file or folder, or - to type a text", param_hint="FILE...")
+    if scheduler is not None:
+        if jobs > 1:
+            raise BadParameter("the cluster decides how many workers there are", param_hint="--jobs")
+        # A cluster's workers have another working directory.
+        model = model if model in NAMES else str(Path(model).absolute())
+        rules, add_rules = (path and path.absolute() for path in (rules, add_rules))
+    loader = partial(
+        load,
+        model,
+        rules=rules,
+        add_rules=add_rules,
+        time_limit=time_limit or TIME_LIMIT,
+        solver=solver,
+        explain=explain,
+        device=device,
+    )
+    files = files or ["-"]
+    inputs = Inputs(
+        files, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=output
+    )
+    chosen = "json" if format == "jsonl" else format or output_format(output)
+    protected = [*files, *filter(None, (rules, add_rules))]
+    with open_writer(chosen, output, inputs=protected, resume=resume) as writer:
+        kept = writer.done.total()
+        items = _with_defaults(writer.unfinished(inputs), language, {"topic": topic, "stance": stance})
+        with closing(parse_all(items, loader, jobs=jobs, scheduler=scheduler)) as results:
+            # A bar would be drawn through results that go to the same terminal.
+            if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
+                total = inputs.count()
+                tally = _write(progress(results, "Parsing", total and max(total - kept, 0)), writer)
+            else:
+                tally = _write(results, writer)
+    _conclude(tally, kept, output)
+
+
+def _with_defaults(
+    items: Iterable["Item"], language: str | None, meta: dict[str, str | None]
+) -> Iterator["Item"]:
+    from mlnparse.formats import Failure
+
+    for item in items:
+        if not isinstance(item, Failure):
+            lacking = {key: value for key, value in meta.items() if value and not item.meta.get(key)}
+            if lacking or language:
+                item = replace(item, language=item.language or language, meta={**item.meta, **lacking})
+        yield item
+
+
+def _write(results: Iterable["Item"], writer: "Writer") -> Counter[str]:
+    """Count the documents that were "written", "refused" as bad input, or "failed" otherwise."""
+    from mlnparse.formats import Failure
+
+    tally: Counter[str] = Counter()
+    try:
+        for result in results:
+            if isinstance(result, Failure):
+                say(f"error: {_described(result)}")
+                tally["refused" if isinstance(result.error, InputError | ModelError) else "failed"] += 1
+                continue
+            writer.write(result)
+            tally["written"] += 1
+            if result.inference and not result.inference.optimal:
+                say(f"{result.id}: the time limit was hit, so a better answer may exist; raise --time-limit")
+    except KeyboardInterrupt:
+        if writer.path and writer.resumable:
+            say(f"Stopped. What is finished is in {writer.path}; add --resume to go on.")
+        raise
+    return tally
+
+
+def _described(failure: "Failure") -> str:
+    """The error with the document's id, unless the place that it names says as much."""
+    message = str(failure.error)
+    return message if f"/{failure.id}:" in f"/{message}" else f"{failure.id}: {message}"
+
+
+def _conclude(tally: Counter[str], kept: int, output: Path | None) -> None:
+    written, lost = tally["written"], tally["refused"] + tally["failed"]
+    if (output and written + kept) or (lost and written + lost > 1):
+        summary = f"Parsed {written:,} document{'s' * (written != 1)}"
+        summary += f" into {output}" if output and written + kept else ""
+        summary += f"; {kept:,} had been done before" if kept else ""
+        say(summary + (f"; {lost:,} failed." if lost else "."))
+    if lost:
+        raise Exit(1 if written or kept or tally["failed"] else 2)
