@@ -1,7 +1,7 @@
 """A graph laid out beside a text that has one unit a row: heads to the left, dependents to the right.
 
-Each head owns a stretch of its column, its trunk, which its dependents join. Only rows and columns are
-worked out here. The page's grid turns them into lines, so these follow the text at any width and in print.
+Each head owns a stretch of its column, its trunk, which its dependents join. Every row draws its own pieces
+of the lines, so that they follow the text at any width and survive a page break.
 """
 
 from collections import defaultdict
@@ -11,22 +11,22 @@ from typing import NamedTuple
 from mlnparse.report.forest import Forest
 from mlnparse.text.document import Edge
 
+# Deeper units share this column, which bounds both the margin and the pieces in a row.
+LAST_COLUMN = 20
 
-class Line(NamedTuple):
-    """One edge, between rows `top` and `bottom` and columns `left` and `right`.
 
-    `shape` holds "down" or "up" (from the head to the dependent), and "bracket" if both share a column or
-    "back" if the head is on the right. Until it is lit, a line is drawn only from `joint`, the row of the
-    last dependent before it on the trunk, so that no line hides the style of another.
+class Piece(NamedTuple):
+    """What one row draws of an edge, between the columns `left` and `right`.
+
+    `shape` is words that report.css knows. First the part of the row: "above" or "below" its node, or
+    "through". Then "turn" at the dependent, "tip" at the head, or "joint" where the line leaves a nearer
+    dependent's. Then "back" if the head is on the right, or "bracket" if both ends share a column.
     """
 
     edge: Edge
     shape: str
-    top: int
-    bottom: int
     left: int
     right: int
-    joint: int | None
 
 
 def columns(forest: Forest, rows: Mapping[int, int]) -> list[int]:
@@ -38,35 +38,38 @@ def columns(forest: Forest, rows: Mapping[int, int]) -> list[int]:
             if not (edge is forest.stem[unit] and _is_equal(edge)):
                 reach[edge.target].append(rows[unit])
     placed = [0] * count
-    taken: dict[int, int] = defaultdict(int)  # by column, a bit for each row
+    taken = [0] * LAST_COLUMN  # a bit for each row
     for unit in forest.descend(forest.roots):
         trunk = (2 << max(reach[unit])) - (1 << min(reach[unit]))
         stem = forest.stem[unit]
-        column = placed[stem.target] + (not _is_equal(stem)) if stem else 0
-        while taken[column] & trunk:
-            column += 1
-        taken[column] |= trunk
-        placed[unit] = column
+        first = placed[stem.target] + (not _is_equal(stem)) if stem else 0
+        placed[unit] = next((c for c in range(first, LAST_COLUMN) if not taken[c] & trunk), LAST_COLUMN)
+        if placed[unit] < LAST_COLUMN:
+            taken[placed[unit]] |= trunk
     return placed
 
 
-def lines(edges: tuple[Edge, ...], rows: Mapping[int, int], placed: list[int]) -> list[Line]:
-    """A line for each edge."""
-    drawn = []
-    joints: dict[tuple[int, bool], int] = {}
+def pieces(edges: tuple[Edge, ...], rows: Mapping[int, int], placed: list[int]) -> dict[int, list[Piece]]:
+    """The pieces in each row. Lines that share a trunk take a stretch each, so none hides another's style."""
+    drawn: dict[int, list[Piece]] = defaultdict(list)
+    joints: dict[tuple[int, str], int] = {}
+    crossed: set[tuple[int, int, str]] = set()
     for edge in sorted(edges, key=lambda edge: abs(rows[edge.source] - rows[edge.target])):
         row, head_row = rows[edge.source], rows[edge.target]
-        column, head_column = placed[edge.source], placed[edge.target]
-        shape, joint = "down" if row > head_row else "up", None
-        if column == head_column:
-            shape += " bracket"
-        else:
-            shape += " back" if column < head_column else ""
-            joint = joints.get((edge.target, row > head_row))
-            joints[edge.target, row > head_row] = row
-        top, bottom = sorted((row, head_row))
-        left, right = sorted((column, head_column))
-        drawn.append(Line(edge, shape, top, bottom, left, right, joint))
+        column, trunk = placed[edge.source], placed[edge.target]
+        toward, away = ("above", "below") if head_row < row else ("below", "above")
+        bracket = " bracket" if column == trunk else ""
+        turn = f"{toward} turn{' back' if column < trunk else bracket}"
+        drawn[row].append(Piece(edge, turn, min(column, trunk), max(column, trunk)))
+        start = joints.get((edge.target, toward + bracket), head_row)
+        joints[edge.target, toward + bracket] = row
+        drawn[start].append(
+            Piece(edge, f"{away} {'tip' if start == head_row else 'joint'}{bracket}", trunk, trunk)
+        )
+        for between in range(min(start, row) + 1, max(start, row)):
+            if (between, trunk, bracket) not in crossed:
+                crossed.add((between, trunk, bracket))
+                drawn[between].append(Piece(edge, f"through{bracket}", trunk, trunk))
     return drawn
 
 

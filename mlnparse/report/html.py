@@ -68,11 +68,12 @@ def render_section(document: Document) -> str:
     if say.is_graph:
         forest = Forest.of(document)
         places = {row.unit: number for number, row in enumerate(rows, 1) if row.unit is not None}
-        columns = graph.columns(forest, places)
+        columns, used = graph.columns(forest, places), {edge.label for edge in document.edges}
         view |= {
             "forest": forest,
+            "kinds": sorted(used, key=lambda kind: (kind not in ("causal", "support"), kind)),
             "columns": columns,
-            "lines": graph.lines(document.edges, places, columns),
+            "pieces": graph.pieces(document.edges, places, columns),
             "central": [unit for unit in range(len(document.units)) if is_central(document, unit)],
             "detached": detached(document),
         }

@@ -28,7 +28,7 @@ def table_row(say: Wording) -> dict[str, Any]:
         cells["links"] = len(document.edges)
     elif not say.is_graph:
         cells["reasons" if say.task == "reasons" else "outline"] = len(outline(document))
-    withheld = f"{say('withheld')}: {score.withheld or '–'}" if score and score.value is None else ""
+    withheld = f"{say('withheld')}: {say.withheld(score)}" if score and score.value is None else ""
     cells |= {
         "thesis": document.quote(central[0]) if central else "",
         "structure": say.name("structures", document.structure),

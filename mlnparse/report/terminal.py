@@ -98,7 +98,9 @@ def _tree(screen: _Screen, say: Wording) -> None:
             notes.append(_with_confidence(say.role(document.units[unit]), document.units[unit].confidence))
         if stem:
             notes.append(_edge(say, stem, name_head=depth == deepest))
-        notes += [say("also", link=_edge(say, edge, name_head=True)) for edge in forest.others[unit]]
+        for edge in forest.others[unit]:
+            link = _edge(say, edge, name_head=True)
+            notes.append(say("also", link=link) if stem else link)
         screen.add(
             document.quote(document.units[unit]),
             branch + number,
@@ -115,7 +117,7 @@ def _tree(screen: _Screen, say: Wording) -> None:
 
 def _edge(say: Wording, edge: Edge, name_head: bool) -> str:
     head = f" → {edge.target + 1}" if name_head else ""
-    return _with_confidence(say.name("kinds", edge.label) + head, edge.confidence)
+    return _with_confidence(say.name("kinds", edge.label), edge.confidence) + head
 
 
 def _with_confidence(name: str, confidence: float | None) -> str:
@@ -163,7 +165,7 @@ def _summary(say: Wording) -> list[tuple[str, str]]:
             (say("fitted_on"), score.fitted_on),
         ]
     elif score:
-        rows.append((say("withheld"), score.withheld or "–"))
+        rows.append((say("withheld"), say.withheld(score)))
     rows.append((say("time_limit"), say.time_limit()))
     return [row for row in rows if row[1]]
 

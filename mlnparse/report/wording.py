@@ -77,6 +77,12 @@ class Wording:
             return ""
         return self("interval", low=mark(score.interval[0], score), high=mark(score.interval[1], score))
 
+    def withheld(self, score: Score) -> str:
+        """Why there is no score. A reason starts with an English code, which a Japanese reader is spared."""
+        reason = score.withheld or "–"
+        code, _, why = reason.partition(": ")
+        return why if self.language == "ja" and code.isascii() and not why.isascii() else reason
+
     def raters(self, score: Score) -> str:
         """The mark that each rater would give, where there are several."""
         marks = score.raters or {}

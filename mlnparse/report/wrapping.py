@@ -1,4 +1,4 @@
-"""Text measured and broken in terminal cells. `textwrap` counts characters, and Rich breaks only at spaces."""
+"""Text measured and broken in terminal cells. `textwrap` counts characters; Rich breaks only at spaces."""
 
 import re
 import unicodedata

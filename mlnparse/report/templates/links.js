@@ -6,23 +6,29 @@ if (!window.mlnparseLinks) {
   let lit = [];
   let current = null;
 
+  const top = (element) => element.getBoundingClientRect().top;
   const related = (trigger) => {
     const report = trigger.closest(".mlp");
     const row = (unit) => report.querySelector(`[data-unit="${unit}"]`);
     const { unit, units } = trigger.dataset;
     if (unit === undefined) return units.split(" ").filter(Boolean).map(row);
     const lines = [...report.querySelectorAll(`[data-source="${unit}"], [data-target="${unit}"]`)];
-    const ends = lines.flatMap((line) => [row(line.dataset.source), row(line.dataset.target)]);
-    return [...lines, ...ends, ...report.querySelectorAll(`[data-units~="${unit}"]`)];
+    const ends = lines.map((line) => [row(line.dataset.source), row(line.dataset.target)]);
+    const reaches = ends.map(([source, target]) => Math.abs(top(source) - top(target)));
+    lines.forEach((line, index) => line.style.setProperty("--reach", `${reaches[index]}px`));
+    return [...lines, ...ends.flat(), ...report.querySelectorAll(`[data-units~="${unit}"]`)];
   };
 
-  const light = (element) => {
-    const trigger = element?.closest?.(TRIGGER) ?? document.activeElement?.closest(TRIGGER) ?? null;
-    if (trigger === current) return;
+  const show = (trigger) => {
     for (const item of lit) item.classList.remove("mlp-lit");
     current = trigger;
     lit = trigger ? [trigger, ...related(trigger)] : [];
     for (const item of lit) item.classList.add("mlp-lit");
+  };
+
+  const light = (element) => {
+    const trigger = element?.closest?.(TRIGGER) ?? document.activeElement?.closest(TRIGGER) ?? null;
+    if (trigger !== current) show(trigger);
   };
 
   const reveal = (event) => {
@@ -32,6 +38,8 @@ if (!window.mlnparseLinks) {
 
   for (const type of ["mouseover", "focusin"]) document.addEventListener(type, (event) => light(event.target));
   for (const type of ["mouseout", "focusout"]) document.addEventListener(type, (event) => light(event.relatedTarget));
+  addEventListener("beforeprint", () => show(null));
+  addEventListener("resize", () => show(current));
   document.addEventListener("click", (event) => getSelection().isCollapsed && reveal(event));
   document.addEventListener("keydown", (event) => event.key === "Enter" && reveal(event));
 }
