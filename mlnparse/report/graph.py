@@ -18,7 +18,7 @@ LAST_COLUMN = 20
 class Piece(NamedTuple):
     """What one row draws of an edge, between the columns `left` and `right`.
 
-    `shape` is words that report.css knows. First the part of the row: "above" or "below" its node, or
+    `shape` is words that graph.css knows. First the part of the row: "above" or "below" its node, or
     "through". Then "turn" at the dependent, "tip" at the head, or "joint" where the line leaves a nearer
     dependent's. Then "back" if the head is on the right, or "bracket" if both ends share a column.
     """

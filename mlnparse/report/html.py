@@ -44,7 +44,7 @@ def render_page(documents: Iterable[Document]) -> str:
 
 def render_fragment(document: Document) -> str:
     """A document with its style and script. It has no ids and styles only itself, so a page may hold many."""
-    style, script = _source("report.css"), _source("links.js")
+    style, script = _source("report.css") + _source("graph.css"), _source("links.js")
     return f"<style>{style}</style>{render_section(document)}<script>{script}</script>"
 
 
@@ -54,7 +54,7 @@ def page_start(first: Document) -> str:
     script = _source("links.js") + _source("batch.js")
     start = _template("page.html").render(
         say=say,
-        style=Markup(_source("report.css") + _source("page.css")),
+        style=Markup(_source("report.css") + _source("graph.css") + _source("page.css")),
         script=Markup(script),
         digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
