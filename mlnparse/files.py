@@ -130,7 +130,7 @@ def _codec(sample: bytes, name: str, encoding: str | None) -> str:
             sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1, no_match_encoding="cp932"
         )["encoding"]
     if encoding is None:
-        raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 text")
+        raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 or give --encoding")
     return named_codec(encoding)
 
 

@@ -38,11 +38,11 @@ def parse_all(
     from mlnparse.batch.workers import cluster, processes
 
     run = uuid.uuid4().hex
-    with processes(jobs) if scheduler is None else cluster(scheduler) as (executor, workers):
+    with processes(jobs) if scheduler is None else cluster(scheduler) as (submit, workers):
         pending: deque[Future[list[Item]]] = deque()
         for chunk in _chunks(items, workers):
             # As one callable, so that Dask does not search the documents for tasks.
-            pending.append(executor.submit(partial(_work, run, load, chunk)))
+            pending.append(submit(partial(_work, run, load, chunk)))
             while pending and (pending[0].done() or len(pending) >= _CHUNKS_A_WORKER * workers):
                 yield from pending.popleft().result()
         while pending:

@@ -1,29 +1,35 @@
-"""Where a batch runs: this machine's processes or a Dask cluster. Each gives an executor and its size."""
+"""Where a batch runs: this machine's processes or a Dask cluster. Each gives its `submit` and its size."""
 
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
 from mlnparse.errors import InputError, MlnparseError
+
+Submit = Callable[[Callable[[], Any]], Future[Any]]
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 300
 
+_busy = threading.Event()
+
 
 @contextmanager
-def processes(jobs: int) -> Iterator[tuple[Executor, int]]:
+def processes(jobs: int) -> Iterator[tuple[Submit, int]]:
     """Processes of one thread each. They end at once when the block does, or when this process is killed."""
     # Forking would copy the locks of whatever threads the caller runs, and CUDA's state.
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     with lifeline, ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,)) as executor, held:
         try:
-            yield executor, jobs
+            yield partial(executor.submit, _run), jobs
         except BrokenExecutor:
             raise MlnparseError(
                 "a worker process was killed, perhaps for lack of memory; use --resume with fewer --jobs"
@@ -33,16 +39,28 @@ def processes(jobs: int) -> Iterator[tuple[Executor, int]]:
 def _start_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
 
-    def end_with_parent() -> None:
-        wait([lifeline])
-        os._exit(0)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
+def _run(task: Callable[[], Any]) -> Any:
+    _busy.set()
+    try:
+        return task()
+    finally:
+        _busy.clear()
+
+
+def _end_with(lifeline: Connection) -> None:
+    wait([lifeline])
+    parent = multiprocessing.parent_process()
+    # Between tasks this process may be sending a result, and the parent would wait for ever for the rest.
+    while parent and parent.is_alive() and not _busy.wait(0.1):
+        pass
+    os._exit(0)
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[tuple[Executor, int]]:
+def cluster(address: str) -> Iterator[tuple[Submit, int]]:
     """The threads of a Dask cluster's workers. Dask gives a lost worker's chunks to the others."""
     try:
         from distributed import Client, KilledWorker
@@ -56,7 +74,7 @@ def cluster(address: str) -> Iterator[tuple[Executor, int]]:
     with client:
         try:
             client.wait_for_workers(1, _WORKER_SECONDS)
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
+            yield client.get_executor(pure=False).submit, sum(client.nthreads().values())
         except WorkerStartTimeoutError:
             raise InputError(
                 f"the cluster at {address} has no workers; start some with `dask worker`"

@@ -1,0 +1,169 @@
+import csv
+import errno
+import json
+import os
+import resource
+import shutil
+from dataclasses import replace
+
+import openpyxl
+import pytest
+
+from mlnparse import Document, InputError
+from mlnparse.batch import open_writer, output_format
+from mlnparse.formats import read_documents
+from mlnparse.text.document import Edge, Inference, Score, Unit
+
+ESSAY = Document(
+    "賛成だ。\n安いからだ。",
+    language="ja",
+    task="discourse",
+    units=(Unit(0, 4, 0, "opinion"), Unit(5, 11, 1, "narrative")),
+    edges=(Edge(1, 0, "causal", 0.9),),
+    thesis=0,
+    structure="head",
+    score=Score(3.456, (3.0, 4.0), "marks", scale=(1, 5)),
+    inference=Inference(),
+    meta={"氏名": "髙橋", "番号": "007"},
+)
+BATCH = [replace(ESSAY, id=name) for name in ("a", "=b", "a", 'c\n"d"\x1b', "12")]
+STREAMS = ["a.jsonl", "a.csv", "a.html", "a.rsd", "a.dot"]
+
+
+def write(path, documents, format=None, **options):
+    with open_writer(format or output_format(path), path, **options) as writer:
+        for document in writer.unfinished(documents):
+            writer.write(document)
+    return path
+
+
+def table(path):
+    if path.suffix == ".xlsx":
+        header, *rows = openpyxl.load_workbook(path).active.values
+    else:
+        with path.open(encoding="utf-8-sig", newline="") as stream:
+            header, *rows = csv.reader(stream)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def test_records_read_back(tmp_path):
+    assert list(read_documents(write(tmp_path / "a.jsonl", BATCH))) == BATCH
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_row_keeps_the_users_columns(tmp_path, name):
+    late = replace(ESSAY, id="b", meta={"score": "A", "組": "2"})
+    first, second = table(write(tmp_path / name, [BATCH[0], late]))
+    assert (first["氏名"], first["番号"], first["thesis"], str(first["score"])) == (
+        "髙橋",
+        "007",
+        "賛成だ。",
+        "3.46",
+    )
+    assert (first["edges"], first["text"]) == ("2>1 causal", ESSAY.text)
+    assert (second["score (input)"], str(second["組"])) == ("A", "2") and not first["組"]
+
+
+def test_csv_has_the_mark_that_japanese_excel_needs(tmp_path):
+    assert write(tmp_path / "a.csv", BATCH).read_bytes().startswith(b'\xef\xbb\xbf"id",')
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1", "＝1", "\t=1"])
+def test_a_formula_stays_text(tmp_path, cell):
+    document = Document(cell + "。", cell, meta={cell: cell})
+    (row,) = table(write(tmp_path / "a.csv", [document]))
+    assert row["id"] == row["'" + cell] == "'" + cell
+    assert next(read_documents(tmp_path / "a.csv")).text == document.text
+    sheet = openpyxl.load_workbook(write(tmp_path / "a.xlsx", [document])).active
+    assert [(found.value, found.data_type) for found in (sheet["A2"], sheet["B1"], sheet["B2"])] == [
+        (cell, "s")
+    ] * 3
+
+
+def test_a_long_text_goes_on_in_further_cells(tmp_path):
+    (row,) = table(write(tmp_path / "a.xlsx", [Document("𠮷" * 20_000, "a")]))
+    assert row["text"] + row["text (2)"] == "𠮷" * 20_000
+
+
+@pytest.mark.parametrize("name", ["a.txt", *STREAMS])
+def test_no_escape_code_is_written(tmp_path, name):
+    document = replace(ESSAY, id="\x1b[2J", text="\x1b[2J\n\x9b2J\x07<b>", meta={"\x1b": "\x1b"})
+    assert not set("\x1b\x9b\x07") & set(write(tmp_path / name, [document]).read_text("utf-8"))
+
+
+def test_dot_escapes_its_labels(tmp_path):
+    text = write(tmp_path / "a.dot", [replace(ESSAY, text='"\\N&\n安いからだ。')]).read_text("utf-8")
+    assert r'label="1. \"\\N&amp;\l[opinion]\l", peripheries=2' in text
+    assert 'u2 -> u1 [label="causal 0.90"' in text
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_resuming_from_any_cut_gives_the_whole_output(tmp_path, name):
+    whole = write(tmp_path / name, BATCH).read_bytes()
+    ends = [len(write(tmp_path / name, BATCH[:count]).read_bytes()) for count in range(1, 6)]
+    for size in {*range(0, len(whole), len(whole) // 15), 1, *ends, *(end - 1 for end in ends)}:
+        (tmp_path / name).write_bytes(whole[:size])
+        assert write(tmp_path / name, BATCH, resume=True).read_bytes() == whole, size
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_workbook_is_resumed(tmp_path, killed):
+    with open_writer("xlsx", tmp_path / "run" / "a.xlsx") as writer:
+        for document in BATCH[:4]:
+            writer.write(document)
+        shutil.copytree(tmp_path / "run", tmp_path / "killed")
+    path = write(tmp_path / ("killed" if killed else "run") / "a.xlsx", BATCH, resume=True)
+    assert table(path) == table(write(tmp_path / "whole.xlsx", BATCH))
+    assert os.listdir(path.parent) == ["a.xlsx"]
+
+
+def test_a_full_disk_leaves_only_whole_results(tmp_path):
+    whole = write(tmp_path / "whole.jsonl", BATCH).read_bytes()
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) // 2, before[1]))
+    try:
+        with pytest.raises(InputError, match=f"{os.strerror(errno.EFBIG)}.*--resume"):
+            write(tmp_path / "a.jsonl", BATCH)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert [json.loads(line)["id"] for line in (tmp_path / "a.jsonl").read_bytes().splitlines()] == [
+        "a",
+        "=b",
+    ]
+    assert write(tmp_path / "a.jsonl", BATCH, resume=True).read_bytes() == whole
+
+
+@pytest.mark.parametrize("name", [*STREAMS, "a.txt", "a.xlsx"])
+@pytest.mark.parametrize("content", [b"my notes\n", b"my notes", b'{"text": "Mine."}\n'])
+def test_resuming_leaves_a_strange_file_alone(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError):
+        write(tmp_path / name, BATCH, resume=True)
+    assert (tmp_path / name).read_bytes() == content
+
+
+def test_a_folder_gets_safe_names_and_is_resumed(tmp_path):
+    batch = [replace(ESSAY, id=name) for name in ("../up.txt", "a", "A", "con")]
+    write(tmp_path / "out", batch[:2], "dot")
+    write(tmp_path / "out", batch, "dot", resume=True)
+    assert {path.name for path in tmp_path.rglob("*.dot")} == {"_._up.dot", "a.dot", "A-2.dot", "_con.dot"}
+    with pytest.raises(InputError, match="in use"):
+        write(tmp_path, batch, "dot")
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_an_input_is_never_overwritten(tmp_path, link, by_folder):
+    (tmp_path / "in").mkdir()
+    output = given = tmp_path / "in" / "a.csv"
+    given.write_text("text\nMine.\n")
+    if link:
+        link(given, output := tmp_path / "other.csv")
+    with pytest.raises(InputError, match="never overwritten"):
+        write(output, BATCH, inputs=[given.parent if by_folder else given])
+    assert given.read_text() == "text\nMine.\n"
+
+
+def test_a_run_without_results_leaves_the_old_ones(tmp_path):
+    old = write(tmp_path / "a.csv", BATCH).read_bytes()
+    assert write(tmp_path / "a.csv", []).read_bytes() == old
