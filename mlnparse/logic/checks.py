@@ -24,7 +24,12 @@ class Checker:
     def __init__(
         self, statement: Statement, predicates: Mapping[str, Predicate], has_int: bool, mentions: Mentions
     ) -> None:
-        self.statement, self.predicates, self.has_int, self.mentions = statement, predicates, has_int, mentions
+        self.statement, self.predicates, self.has_int, self.mentions = (
+            statement,
+            predicates,
+            has_int,
+            mentions,
+        )
         self.types: dict[str, str] = {}
         self._places: dict[str, int] = {}
         self._hints: list[tuple[tuple[str, ...], str | None]] = []
@@ -66,7 +71,12 @@ class Checker:
             bound = [self._visit(term, scope) for term in node.args[1:]]
             self._require_numbers(bound)
             return replace(node, variables=tuple(inner.values()), args=(body, *bound))
-        if isinstance(node, Call) and node.name == "succ" and node.name not in self.predicates and node.args[:1]:
+        if (
+            isinstance(node, Call)
+            and node.name == "succ"
+            and node.name not in self.predicates
+            and node.args[:1]
+        ):
             return self._visit(Arithmetic("+", (node.args[0], Value(1)), at=node.at), scope)
         if isinstance(node, syntax.Acyclic):
             types = self._declaration(node).types

@@ -1,10 +1,17 @@
 """What is known about one problem, apart from the rules."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from mlnparse.errors import InputError
 from mlnparse.logic.syntax import Constant
+from mlnparse.logic.theory import Predicate
+
+Entries = dict[tuple[Any, ...], Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,3 +34,97 @@ class Evidence:
 
     query: Collection[str] | None = None
     """If given, these predicates are open, and any other with a fact is false unless given."""
+
+    def __post_init__(self) -> None:
+        for name in ("domains", "scores", "facts"):
+            if not isinstance(getattr(self, name), Mapping):
+                raise InputError(f"{name} must be a dictionary with a name for each key")
+        if isinstance(self.query, str):
+            object.__setattr__(self, "query", (self.query,))
+
+
+def read_scores(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
+    """A predicate's scores as `{tuple: float}` or a float array of our own."""
+    if predicate.kind in ("real", "function"):
+        raise InputError(f"{predicate.name} is not true or false, so it takes facts and no scores")
+    return _numbers(predicate, given)
+
+
+def read_facts(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
+    """A predicate's facts as `{tuple: value}` or an array."""
+    name = predicate.name
+    if predicate.kind == "real":
+        return _numbers(predicate, given)
+    if isinstance(given, Mapping):
+        entries = {read_arguments(predicate, atom): value for atom, value in given.items()}
+        for value in entries.values():
+            if not (_is_constant(value) if predicate.returns else value is None or _is_truth(value)):
+                remedy = "a constant" if predicate.returns else "True, False or None; log-odds go in scores"
+                raise InputError(f"a fact of {name} has the value {value!r}; give {remedy}")
+        return entries
+    if predicate.returns:
+        raise InputError(f"the function {name} takes its values as {{arguments: constant}}")
+    if hasattr(given, "shape") or _is_mask(given):
+        array = _array(name, given, None)
+        if array.dtype == bool:
+            return array
+        if array.dtype.kind == "f" or (array.ndim == len(predicate.types) and np.isin(array, (0, 1)).all()):
+            if array.size:
+                raise InputError(
+                    f"the facts of {name} are an array of numbers; give a boolean array or a list of tuples, "
+                    f"or declare `real {name}(...)`"
+                )
+        given = array.tolist()
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"the facts of {name} must be a list of tuples, a dictionary or a boolean array")
+    return {read_arguments(predicate, atom): True for atom in given}
+
+
+def read_arguments(predicate: Predicate, atom: Any) -> tuple[Any, ...]:
+    """The constants of one atom. A lone constant stands for a tuple of one."""
+    atom = atom.tolist() if hasattr(atom, "tolist") else atom
+    args = tuple(atom) if isinstance(atom, tuple | list) else (atom,)
+    if len(args) != len(predicate.types) or not all(map(_is_constant, args)):
+        raise InputError(
+            f"{atom!r} does not fit {predicate.name}({', '.join(predicate.types)}); give "
+            f"{len(predicate.types)} constant(s), each a string or an integer"
+        )
+    return args
+
+
+def _is_constant(value: Any) -> bool:
+    return isinstance(value, int | str | np.integer) and not isinstance(value, bool)
+
+
+def _is_truth(value: Any) -> bool:
+    return isinstance(value, int | np.bool_ | np.integer) and value in (0, 1)
+
+
+def _is_mask(given: Any) -> bool:
+    while isinstance(given, list | tuple) and given:
+        given = given[0]
+    return isinstance(given, bool | np.bool_)
+
+
+def _numbers(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
+    if not isinstance(given, Mapping):
+        return _array(predicate.name, given, float)
+    values = _array(predicate.name, [_plain(value) for value in given.values()], float)
+    if values.ndim != 1:
+        raise InputError(f"each atom of {predicate.name} takes one number")
+    return dict(zip((read_arguments(predicate, atom) for atom in given), values.tolist(), strict=True))
+
+
+def _plain(given: Any) -> Any:
+    """A torch tensor as an array, off its device and its graph. NumPy has no bfloat16."""
+    if not hasattr(given, "detach"):
+        return given
+    tensor = given.detach().cpu()
+    return (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+
+
+def _array(name: str, given: Any, dtype: type | None) -> NDArray[Any]:
+    try:
+        return np.array(_plain(given), dtype)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"the values of {name} must be an array of numbers or {{tuple: number}}") from None

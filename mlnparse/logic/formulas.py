@@ -104,7 +104,9 @@ class _Builder:
                 if parts[0].data == "implication":
                     message = "a chain of => needs parentheses: write (A => B) => C or A => (B => C)"
                     raise self.error(message, parts[1].start_pos)
-                return Connective("v", (syntax.negation(self.formula(parts[0])), self.formula(parts[2])), at=at)
+                return Connective(
+                    "v", (syntax.negation(self.formula(parts[0])), self.formula(parts[2])), at=at
+                )
             case "negation":
                 return syntax.negation(self.formula(parts[1]))
             case "application" | "name":
@@ -149,7 +151,9 @@ class _Builder:
             case "group":
                 return self.term(parts[0])
             case "name":
-                return Variable(str(parts[0]), at=at) if parts[0][0].islower() else Value(str(parts[0]), at=at)
+                return (
+                    Variable(str(parts[0]), at=at) if parts[0][0].islower() else Value(str(parts[0]), at=at)
+                )
             case "plus" if parts[1][0].islower():
                 return Variable(str(parts[1]), plus=True, at=at)
             case "string":

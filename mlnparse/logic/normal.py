@@ -6,12 +6,13 @@ conjunctions are. What is left of a rule is the condition under which a groundin
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, product
 from typing import Any, NamedTuple
 
 from mlnparse.logic import syntax
 from mlnparse.logic.source import Statement
-from mlnparse.logic.syntax import Atom, Call, Comparison, Connective, Formula, Term, Value, Variable, Within
+from mlnparse.logic.syntax import Atom, Call, Comparison, Connective, Formula, Term, Variable, Within
 from mlnparse.logic.theory import Definition, Rule, Theory
 
 # A disjunctive form longer than this gets a gate, which keeps the normal form linear in the formula.
@@ -50,8 +51,24 @@ class Conjunction:
     types: Mapping[str, str]
     statement: Statement
     uses_facts: bool
-    plans: dict[Any, Any] = field(default_factory=dict)
+    name: str
+    """The rule or definition that it comes from."""
+    plans: dict[Any, Any] = field(default_factory=dict, init=False)
     """Where the grounder keeps its join orders."""
+
+    @cached_property
+    def possible(self) -> "Conjunction":
+        """With the hidden literals as conditions too. A negated one reads `P!`, the atoms wholly true."""
+        conditions = tuple(
+            Literal(atom if positive else replace(atom, name=f"{atom.name}!"), positive)
+            for atom, positive in self.atoms
+        )
+        return replace(self, given=conditions + self.given)
+
+    @cached_property
+    def atoms(self) -> tuple[tuple[Atom, bool], ...]:
+        """The hidden literals, which are all atoms."""
+        return tuple((atom, positive) for atom, positive in self.hidden if isinstance(atom, Atom))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +80,14 @@ class Gate:
     terms: tuple[Conjunction, ...]
     negated: bool
     threshold: Term | None
-    strict: bool = False
+    strict: bool
     """More than `threshold`, rather than at least."""
+    hidden: bool
 
     @property
-    def hidden(self) -> bool:
-        return any(term.hidden for term in self.terms)
+    def uses_facts(self) -> bool:
+        calls = self.threshold and any(isinstance(part, Call) for part in syntax.walk(self.threshold))
+        return bool(calls) or any(term.uses_facts for term in self.terms)
 
 
 class Normaliser:
@@ -83,7 +102,9 @@ class Normaliser:
         self._known: dict[tuple[Formula, bool], list[Literals]] = {}
         for definition in theory.definitions.values():
             self.enter(definition)
-            self._define(definition.name, definition.head, self._guard(definition.formula, in_definition=True))
+            self._define(
+                definition.name, definition.head, self._guard(definition.formula, in_definition=True)
+            )
 
     def enter(self, owner: Rule | Definition) -> None:
         """Take variables' types, and the place for errors, from this statement."""
@@ -98,7 +119,8 @@ class Normaliser:
         uses_facts = any(isinstance(literal.formula, Atom) for literal in given) or any(
             isinstance(part, Call) for formula in formulas for part in syntax.walk(formula)
         )
-        return Conjunction(hidden, given, variables, self._owner.types, self._owner.statement, uses_facts)
+        owner = self._owner
+        return Conjunction(hidden, given, variables, owner.types, owner.statement, uses_facts, owner.name)
 
     def is_hidden(self, literal: Literal) -> bool:
         return isinstance(literal.formula, Atom) and literal.formula.name in self.hidden
@@ -139,7 +161,7 @@ class Normaliser:
     def disjuncts(self, formula: Formula, positive: bool = True) -> list[Literals]:
         """The disjunctive normal form of the formula, or of its negation."""
         if (formula, positive) not in self._known:
-            self._known[formula, positive] = _simplified(self._expand(formula, positive))
+            self._known[formula, positive] = simplified(self._expand(formula, positive))
         return self._known[formula, positive]
 
     def _expand(self, formula: Formula, positive: bool) -> list[Literals]:
@@ -149,8 +171,12 @@ class Normaliser:
             if isinstance(formula, Comparison):
                 literal = compare(formula.operator, *formula.args)
             else:
-                literal = Literal(formula) if isinstance(formula, Atom | Within) else self._named(formula)
-            if (gate := self.gates.get(getattr(literal.formula, "name", ""))) and gate.negated and not gate.hidden:
+                literal = Literal(formula) if isinstance(formula, Atom | Within) else self.named(formula)
+            if (
+                (gate := self.gates.get(getattr(literal.formula, "name", "")))
+                and gate.negated
+                and not gate.hidden
+            ):
                 literal = Literal(replace(literal.formula, name=f"!{gate.name}"), False)  # type: ignore[call-arg]
             return [(literal if positive else literal.negated(),)]
         if formula.operator == "!":
@@ -169,12 +195,12 @@ class Normaliser:
         for part, positive in parts:
             options = self.disjuncts(part, positive)
             if len(options) > 1 and size * len(options) > MAX_DISJUNCTS:
-                options = self.disjuncts(self._named(part).formula, positive)
+                options = self.disjuncts(self.named(part).formula, positive)
             factors.append(options)
             size *= len(options)
         return [tuple(chain.from_iterable(choice)) for choice in product(*factors)]
 
-    def _named(self, formula: Formula) -> Literal:
+    def named(self, formula: Formula) -> Literal:
         """An atom that stands for the formula."""
         key = (Connective("gate", (formula,)), True)
         if key not in self._known:
@@ -204,7 +230,8 @@ class Normaliser:
     ) -> Atom:
         name = name or f"#{len(self.gates)}"
         conjunctions = tuple(self.conjunction(literals, head + bound) for literals in terms)
-        gate = Gate(name, self.conjunction((), head), conjunctions, negated, threshold, strict)
+        hidden = name in self.hidden or any(term.hidden for term in conjunctions)
+        gate = Gate(name, self.conjunction((), head), conjunctions, negated, threshold, strict, hidden)
         self.gates[name] = gate
         self.types[name] = self.types[f"!{name}"] = tuple(self._owner.types[variable] for variable in head)
         if gate.hidden:
@@ -217,9 +244,11 @@ class Normaliser:
             body, limit = count.args
             terms = self.disjuncts(body)
             if len(terms) > 1:
-                terms = self.disjuncts(self._named(body).formula)
+                terms = self.disjuncts(self.named(body).formula)
             head = syntax.free_variables(count)
-            kinds = {">=": [False], "<": [False], ">": [True], "<=": [True]}.get(count.operator, [False, True])
+            kinds = {">=": [False], "<": [False], ">": [True], "<=": [True]}.get(
+                count.operator, [False, True]
+            )
             gates = [self.gate(None, head, count.variables, terms, False, limit, strict) for strict in kinds]
             self._known[key] = [tuple(map(Literal, gates))]
         first, *second = (literal.formula for literal in self._known[key][0])
@@ -245,7 +274,7 @@ def _bound_in(guard: Within) -> set[str]:
     return {name for name in syntax.free_variables(guard) if "#" in name}
 
 
-def _simplified(options: list[Literals]) -> list[Literals]:
+def simplified(options: list[Literals]) -> list[Literals]:
     """Without repeated literals, contradictions and repeated conjunctions."""
     kept: dict[frozenset[Literal], Literals] = {}
     for literals in options:
@@ -253,6 +282,3 @@ def _simplified(options: list[Literals]) -> list[Literals]:
         if not any(literal.negated() in members for literal in members):
             kept.setdefault(members, tuple(dict.fromkeys(literals)))
     return list(kept.values())
-
-
-ZERO = Value(0)

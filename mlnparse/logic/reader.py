@@ -39,7 +39,9 @@ def read_declaration(statement: Statement) -> Predicate | None:
         return None
     if not all(re.fullmatch(rf"{NAME}\s*!?", arg) for arg in args):
         return None
-    kind: Kind = "observed" if star else "hidden" if not prefix else "real" if prefix == "real" else "function"
+    kind: Kind = (
+        "observed" if star else "hidden" if not prefix else "real" if prefix == "real" else "function"
+    )
     exclusive = tuple(position for position, arg in enumerate(args) if arg.endswith("!"))
     if exclusive and prefix:
         raise statement.error("only a predicate that is true or false can have a ! argument; remove the !")
@@ -139,13 +141,19 @@ class _Reader:
             if isinstance(part, Variable) and "#" not in part.name and part.name not in names:
                 message = f"{part.name} is not on the left of :=; add it there or write EXIST {part.name}"
                 raise statement.error(message, part.at)
-            if isinstance(part, syntax.Acyclic) or getattr(part, "star", False) or getattr(part, "plus", False):
+            if (
+                isinstance(part, syntax.Acyclic)
+                or getattr(part, "star", False)
+                or getattr(part, "plus", False)
+            ):
                 raise statement.error("ACYCLIC, * and + belong in a rule, not in a definition", part.at)
         for name, arg in zip(names, head.args, strict=True):
             if name not in checker.types:
                 raise statement.error(f"{name} has no type; use it on the right of :=", arg.at)
         types = tuple(checker.types[name] for name in names)
-        self.predicates[head.name] = Predicate(head.name, types, "defined", declared.exclusive if declared else ())
+        self.predicates[head.name] = Predicate(
+            head.name, types, "defined", declared.exclusive if declared else ()
+        )
         return Definition(head.name, names, body, checker.types, statement)
 
     def rule(self, statement: Statement) -> Rule:
@@ -172,7 +180,9 @@ class _Reader:
             message = "a rule has a weight (soft) or a full stop (hard), not both; remove one"
             raise statement.error(message, len(text) - 1)
         if hard and factor:
-            raise statement.error("a hard rule has no weight to multiply; compare the number instead", factor.at)
+            raise statement.error(
+                "a hard rule has no weight to multiply; compare the number instead", factor.at
+            )
         checker = self.checker(statement)
         nodes = checker.check(formula, *([factor] if factor else []))
         parts = list(syntax.walk(nodes[0]))
@@ -184,7 +194,16 @@ class _Reader:
             raise statement.error(f"a rule has at most {MAX_STARS} starred atoms; split it", start)
         variables, real = syntax.free_variables(*nodes), nodes[1] if factor else None
         return Rule(
-            name, label[1] if label else None, weight, hard, nodes[0], real, variables, checker.types, statement, span
+            name,
+            label[1] if label else None,
+            weight,
+            hard,
+            nodes[0],
+            real,
+            variables,
+            checker.types,
+            statement,
+            span,
         )
 
     def factor(self, statement: Statement, start: int, end: int) -> Call | None:

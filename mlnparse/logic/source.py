@@ -152,7 +152,11 @@ def with_includes(text: str, name: str) -> list[Piece]:
             except InputError as error:
                 raise line.error(str(error)) from None
             pieces.append(Piece(name, text[done : line.start], first_line))
-            add(included if included.endswith("\n") else included + "\n", str(path), (*parents, path.resolve()))
+            add(
+                included if included.endswith("\n") else included + "\n",
+                str(path),
+                (*parents, path.resolve()),
+            )
             done, first_line = line.start + len(line.text), line.place()[0]
         pieces.append(Piece(name, text[done:], first_line))
 

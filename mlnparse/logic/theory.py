@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from mlnparse.logic.source import Piece, Statement
@@ -52,6 +53,9 @@ class Rule:
     statement: Statement = field(compare=False, repr=False)
     weight_span: tuple[int, int] = field(default=(0, 0), compare=False, repr=False)
 
+    def __str__(self) -> str:
+        return self.name
+
 
 @dataclass(frozen=True)
 class Theory:
@@ -70,6 +74,11 @@ class Theory:
     @property
     def source(self) -> str:
         return "".join(piece.text for piece in self.pieces)
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:
+        used = [name for p in self.predicates.values() for name in (*p.types, p.returns) if name]
+        return tuple(dict.fromkeys([*self.constants, *used]))
 
     def known_constants(self, type_name: str) -> tuple[Constant, ...]:
         """Those declared, then those that only formulas use."""

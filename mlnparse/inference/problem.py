@@ -1,0 +1,86 @@
+"""Joins a theory to evidence, and keeps what the next problem can use again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mlnparse.errors import InfeasibleError
+from mlnparse.inference.arrays import Array
+from mlnparse.inference.network import Network
+from mlnparse.inference.search import Options
+from mlnparse.inference.situation import Situation
+from mlnparse.logic.compiled import Compiled, compile_rules, exclusions
+from mlnparse.logic.syntax import Atom, walk
+from mlnparse.logic.theory import Rule, Theory
+
+_KEPT_SIZES = 64
+
+
+class Grounder:
+    """Compiles a theory once for each choice of hidden predicates. Threads may share it."""
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self._compiled = lru_cache(16)(self._compile)
+        self._store = lru_cache(_KEPT_SIZES)(lambda *key: dict[Any, Any]())
+
+    def _compile(self, hidden: frozenset[str]) -> Compiled:
+        return compile_rules(self.theory, self.theory.rules + exclusions(self.theory, hidden), hidden)
+
+    def network(self, situation: Situation) -> Network:
+        compiled = self._compiled(situation.hidden)
+        constants = [domain.constants for domain in situation.domains.values()]
+        store = self._store(compiled, *constants) if sum(map(len, constants)) < 10_000 else {}
+        return Network(self.theory, compiled, situation, store)
+
+    def network_of(self, rules: Sequence[Rule], situation: Situation) -> Network:
+        """Under only these rules."""
+        return Network(self.theory, compile_rules(self.theory, rules, situation.hidden), situation, {})
+
+
+@dataclass(frozen=True)
+class Problem:
+    grounder: Grounder
+    network: Network
+    weights: Array
+    """One for each of the network's rules; 0 for a hard one."""
+    options: Options
+
+    def infeasible(self) -> InfeasibleError:
+        """The error to raise when there is no world."""
+        from mlnparse.inference.conflicts import ConflictError, find_conflict
+
+        return ConflictError(find_conflict(self))
+
+    def inferred(self) -> list[str]:
+        """The hidden predicates, and the definitions that depend on them."""
+        names = list(self.network.compiled.base)
+        for name, definition in self.network.theory.definitions.items():
+            if any(isinstance(part, Atom) and part.name in names for part in walk(definition.formula)):
+                names.append(name)
+        return names
+
+    def showing(self, names: Sequence[str]) -> "Problem":
+        """The same problem with nodes for these definitions, which have none if no rule uses them."""
+        situation = self.network.situation
+        if not (missing := [name for name in names if name not in self.network.offsets]):
+            return self
+        return replace(
+            self, network=self.grounder.network(replace(situation, hidden=situation.hidden | {*missing}))
+        )
+
+
+def written_weights(network: Network, unwritten: float | None = None) -> Array:
+    """The weights in the rule file. A rule without one gets `unwritten`, or is an error."""
+    for rule in network.compiled.rules:
+        if rule.weight is None and not rule.hard and unwritten is None:
+            raise rule.statement.error(
+                "this rule has no weight; put one in front, end it with a full stop to make it hard, or run "
+                "`mlnparse learn`"
+            )
+    return np.array(
+        [0 if r.hard else unwritten if r.weight is None else r.weight for r in network.compiled.rules], float
+    )

@@ -1,0 +1,144 @@
+"""A rule file, compiled once and asked about any evidence."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from mlnparse.errors import InputError, LimitError
+from mlnparse.files import read_text
+from mlnparse.inference.problem import Grounder, Problem, written_weights
+from mlnparse.inference.search import Options, best_world, ranked_worlds
+from mlnparse.inference.situation import situate
+from mlnparse.inference.solution import Solution
+from mlnparse.logic.evidence import Evidence
+from mlnparse.logic.reader import read_theory
+from mlnparse.logic.source import MAX_CHARACTERS, with_includes
+from mlnparse.logic.syntax import Constant
+from mlnparse.logic.theory import Predicate, Rule, Theory
+
+if TYPE_CHECKING:
+    from mlnparse.inference.marginals import Marginals
+
+MAX_BEST = 10_000
+
+
+class Program:
+    """Declarations and rules. It never changes, so threads may share it.
+
+    Two programs are equal if they differ only in comments, spacing and the order of declarations.
+    """
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self.grounder = Grounder(theory)
+
+    @classmethod
+    def from_text(cls, source: str, name: str = "<rules>") -> "Program":
+        """`name` is what errors call the text. An `#include` is looked for beside it."""
+        if not isinstance(source, str):
+            raise InputError("from_text takes the rules as a string; for a file, use Program.load(path)")
+        return cls(read_theory(with_includes(source, name)))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Program":
+        return cls.from_text(read_text(path, limit=MAX_CHARACTERS), str(path))
+
+    @property
+    def source(self) -> str:
+        """The text as written, with any included files in place."""
+        return self.theory.source
+
+    @property
+    def predicates(self) -> Mapping[str, Predicate]:
+        return self.theory.predicates
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.theory.rules
+
+    def constants(self, type_name: str) -> tuple[Constant, ...]:
+        """The constants that the rules list for a type, then any that only formulas use."""
+        return self.theory.known_constants(type_name)
+
+    def extend(self, source: str, name: str = "<added rules>") -> "Program":
+        """A program with these statements too. A rule that reuses a name replaces that rule."""
+        from mlnparse.logic.rewriting import extended
+
+        return Program(extended(self.theory, with_includes(source, name)))
+
+    def notes(self) -> list[str]:
+        """Remarks on rules that Alchemy would weight differently, or that may not mean what they seem to."""
+        from mlnparse.logic.notes import notes
+
+        return notes(self.theory)
+
+    def read_evidence(self, *paths: str | os.PathLike[str], query: Sequence[str] | None = None) -> Evidence:
+        """The evidence in one or more `.db` files, taken together."""
+        from mlnparse.logic.database import read_database
+
+        return read_database(self.theory, paths, query)
+
+    def solve(
+        self, evidence: Evidence | None = None, time_limit: float | None = None, solver: str | None = None
+    ) -> Solution:
+        """The best world or, after `time_limit` seconds, the best so far that satisfies every hard rule.
+
+        `solver` is highs (the default), cbc, gurobi, or mip for whichever of those two python-mip picks.
+        Raises `InfeasibleError`, with a minimal `conflict`, if the hard rules cannot hold.
+        """
+        options = Options(time_limit, solver)
+        deadline, problem = options.deadline(), self.problem(evidence, options)
+        if outcome := best_world(problem.network, problem.weights, options, deadline):
+            return Solution(problem, outcome)
+        raise problem.infeasible()
+
+    def solve_all(
+        self, batch: Iterable[Evidence], time_limit: float | None = None, solver: str | None = None
+    ) -> Iterator[Solution]:
+        """Solve each in turn, under a time limit of its own."""
+        return (self.solve(evidence, time_limit, solver) for evidence in batch)
+
+    def k_best(
+        self, evidence: Evidence, k: int, time_limit: float | None = None, solver: str | None = None
+    ) -> list[Solution]:
+        """The k best worlds, best first; fewer if there are no more, or if the time runs out."""
+        if not isinstance(k, int) or k < 1:
+            raise InputError(f"the number of worlds must be 1 or more, not {k!r}")
+        if k > MAX_BEST:
+            raise LimitError(f"at most {MAX_BEST:,} worlds can be listed, not {k:,}; ask for marginals")
+        options = Options(time_limit, solver)
+        deadline, problem = options.deadline(), self.problem(evidence, options)
+        outcomes = islice(ranked_worlds(problem.network, problem.weights, options, deadline), k)
+        if solutions := [Solution(problem, outcome) for outcome in outcomes]:
+            return solutions
+        raise problem.infeasible()
+
+    def marginals(
+        self,
+        evidence: Evidence | None = None,
+        samples: int = 2_000,
+        seed: int = 0,
+        time_limit: float | None = None,
+        solver: str | None = None,
+    ) -> "Marginals":
+        """Each atom's probability: exact in small components, and from about `samples` worlds in the others."""
+        from mlnparse.inference.marginals import find_marginals
+
+        return find_marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
+
+    def problem(self, evidence: Evidence | None, options: Options) -> Problem:
+        network = self.grounder.network(situate(self.theory, Evidence() if evidence is None else evidence))
+        return Problem(self.grounder, network, written_weights(network), options)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Program) and self.theory == other.theory
+
+    def __hash__(self) -> int:
+        return hash(tuple(sorted(self.predicates)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program.from_text, (self.source,)
+
+    def __repr__(self) -> str:
+        return f"<mlnparse.Program of {len(self.rules)} rules>"

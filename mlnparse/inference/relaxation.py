@@ -1,0 +1,148 @@
+"""The matrix model, and its linear relaxation kept warm in a solver.
+
+In a large model most columns stay out of the solver, at their lower bound, until the duals show that one
+would pay. The bound always covers every column.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mlnparse.inference.arrays import NONE, Array, ranks, totals
+from mlnparse.inference.rows import Rows
+from mlnparse.inference.solvers import Solver
+
+# Below this many free columns, pricing costs more than it saves.
+_FEW_COLUMNS = 1_500
+_FIRST_COLUMNS_OF_A_ROW = 6
+_GAIN = 1e-7
+
+
+class OutOfTimeError(Exception):
+    """The time limit passed during a step of the search."""
+
+
+class Point(NamedTuple):
+    values: Array
+    bound: float
+    """No solution of the model within the present bounds scores more."""
+    priced: bool
+    """No column outside the solver would improve it."""
+
+
+class Relaxation:
+    def __init__(
+        self, costs: Array, lower: Array, upper: Array, rows: Rows, make_solver: Callable[[], Solver]
+    ) -> None:
+        """Maximise costs @ x within the bounds and rows. Column 0 is fixed at 0."""
+        self.costs, self.lower, self.upper = costs, lower, upper
+        self.make_solver, self.solver = make_solver, make_solver()
+        self._resting = lower.copy()
+        self._offset = float(costs @ lower) if lower.any() else 0.0
+        self._any_resting = bool(lower.any())
+        self._places = np.full(len(costs), -1)
+        self._active = NONE
+        self._blocks: list[Rows] = []
+        chosen = upper > lower
+        self._waiting = np.count_nonzero(chosen) > _FEW_COLUMNS
+        if self._waiting:
+            chosen &= self._promising(rows, chosen)
+        chosen[0] = True
+        self._activate(chosen.nonzero()[0])
+        self.add_rows(rows)
+
+    def _promising(self, rows: Rows, free: Array) -> Array:
+        """The columns that pay by themselves, and the best few of each row."""
+        entries = free[rows.variables].nonzero()[0]
+        columns = rows.variables[entries]
+        sides = 2 * rows.rows[entries] + (rows.coefficients[entries] > 0)
+        chosen = self.costs > 0
+        chosen[columns[ranks(sides, self.costs[columns]) < _FIRST_COLUMNS_OF_A_ROW]] = True
+        return chosen
+
+    @property
+    def rows(self) -> Rows:
+        if len(self._blocks) != 1:
+            self._blocks = [Rows.stack(self._blocks)]
+        return self._blocks[0]
+
+    def add_columns(self, costs: Array) -> Array:
+        """New columns from 0 to 1, in no row yet."""
+        columns, zeros = np.arange(len(self.costs), len(self.costs) + len(costs)), np.zeros(len(costs))
+        self.costs = np.concatenate((self.costs, costs))
+        self.lower, self.upper = np.concatenate((self.lower, zeros)), np.concatenate((self.upper, zeros + 1))
+        self._resting = np.concatenate((self._resting, zeros))
+        self._places = np.concatenate((self._places, columns))
+        self._activate(columns, in_rows=False)
+        return columns
+
+    def add_rows(self, rows: Rows) -> None:
+        if not len(rows):
+            return
+        self._blocks.append(rows)
+        if self._any_resting:
+            shift = rows.activity(self._resting)
+            rows = replace(rows, lower=rows.lower - shift, upper=rows.upper - shift)
+        places = self._places[rows.variables]
+        kept = (places >= 0).nonzero()[0]
+        starts = rows.rows[kept].searchsorted(np.arange(len(rows)))
+        self.solver.add_rows(rows.lower, rows.upper, starts, places[kept], rows.coefficients[kept])
+
+    def _activate(self, columns: Array, in_rows: bool = True) -> None:
+        first = len(self._active)
+        self._places[columns] = np.arange(first, first + len(columns))
+        self._active = np.concatenate((self._active, columns))
+        entries = np.zeros(len(columns), np.intp), NONE, np.zeros(0)
+        if in_rows and self._blocks:
+            rows = self.rows
+            places = self._places[rows.variables]
+            kept = (places >= first).nonzero()[0]
+            kept = kept[places[kept].argsort(kind="stable")]
+            entries = (
+                places[kept].searchsorted(self._places[columns]),
+                rows.rows[kept],
+                rows.coefficients[kept],
+            )
+        self.solver.add_columns(self.costs[columns], self.lower[columns], self.upper[columns], *entries)
+
+    def set_bounds(self, columns: Array, lower: Array, upper: Array) -> None:
+        """Only columns that have been in a solution may be held above 0."""
+        self.lower[columns], self.upper[columns] = lower, upper
+        columns = columns[self._places[columns] >= 0]
+        columns = columns[self._places[columns].argsort()]
+        self.solver.set_bounds(self._places[columns], self.lower[columns], self.upper[columns])
+
+    def reduced_costs(self) -> Array:
+        """What raising each column by 1 would gain at most, at the last solution."""
+        rows, duals = self.rows, self.solver.duals()
+        priced = (duals != 0)[rows.rows].nonzero()[0]
+        prices = rows.coefficients[priced] * duals[rows.rows[priced]]
+        return self.costs - totals(rows.variables[priced], prices, len(self.costs))
+
+    def solve(self, seconds: Callable[[], float]) -> Point | None:
+        """Solve over the columns in the solver and bring in those that would pay. None means infeasible."""
+        while True:
+            result = self.solver.relax(seconds())
+            if not result.finished:
+                raise OutOfTimeError
+            outside = ((self._places < 0) & (self.upper > self.lower)).nonzero()[0] if self._waiting else NONE
+            if result.values is not None:
+                break
+            if not len(outside):
+                return None
+            self._activate(_best(outside, self.costs[outside], 2 * len(self._active)))
+        values = self._resting.copy()
+        values[self._active] = result.values
+        bound = result.bound + self._offset
+        if not len(outside):
+            return Point(values, bound, True)
+        gains = self.reduced_costs()[outside]
+        if (paying := gains > _GAIN).any():
+            self._activate(_best(outside[paying], gains[paying], max(300, len(self._active) // 2)))
+        return Point(values, bound + float(gains[paying].sum()), not paying.any())
+
+
+def _best(columns: Array, merits: Array, count: int) -> Array:
+    return columns if len(columns) <= count else np.sort(columns[np.argpartition(-merits, count)[:count]])

@@ -1,0 +1,119 @@
+"""Linear constraints, first over literals and then over the columns of the matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlnparse.inference.arrays import Array, joined, nodes_of, spread, summed, totals, with_negations
+
+
+@dataclass(frozen=True)
+class Rows:
+    """lower <= sum of coefficient * variable <= upper, for each row. The first three arrays list the entries.
+
+    A variable is a literal or, past the nodes, an extra column. After `Expansion.expand`, all are columns.
+    """
+
+    rows: Array
+    variables: Array
+    coefficients: Array
+    lower: Array
+    upper: Array
+
+    @classmethod
+    def at_most(cls, upper: Array, *entries: tuple[Array, Array, Array | float]) -> "Rows":
+        """`entries` are (rows, variables, coefficients); one coefficient may serve all."""
+        return cls(
+            joined([rows for rows, _, _ in entries]),
+            joined([variables for _, variables, _ in entries]),
+            joined([np.full(len(rows), values, float) for rows, _, values in entries]),
+            np.full(len(upper), -np.inf),
+            upper.astype(float),
+        )
+
+    @classmethod
+    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+        if len(parts) == 1:
+            return parts[0]
+        rows, count = [], 0
+        for part in parts:
+            rows.append(part.rows + count)
+            count += len(part)
+        fields = ("variables", "coefficients", "lower", "upper")
+        return cls(joined(rows), *(joined([getattr(part, name) for part in parts]) for name in fields))
+
+    def __len__(self) -> int:
+        return len(self.upper)
+
+    def activity(self, values: Array) -> Array:
+        return totals(self.rows, self.coefficients * values[self.variables], len(self))
+
+    def select(self, chosen: Array) -> "Rows":
+        """The rows that a mask picks."""
+        kept = chosen[self.rows].nonzero()[0]
+        rows = (chosen.cumsum() - 1)[self.rows[kept]]
+        return Rows(
+            rows, self.variables[kept], self.coefficients[kept], self.lower[chosen], self.upper[chosen]
+        )
+
+
+class Expansion:
+    """Each node as a constant plus a sum of columns. A node that has a column of its own is that column.
+
+    A disjunction of literals that exclude each other is their sum, and needs no column and no rows.
+    """
+
+    def __init__(self, size: int) -> None:
+        # The one slot past the nodes stands for every extra column.
+        self.size = size
+        self.constants = np.zeros(size + 1)
+        self.starts, self.counts = np.arange(size + 1), np.ones(size + 1, np.intp)
+        self.columns, self.coefficients = np.arange(size + 1), np.ones(size + 1)
+        self.owners = self.columns
+        self.is_sum = np.zeros(size, bool)
+
+    def define(self, outputs: Array, gates: Array, inputs: Array) -> None:
+        """Make each output literal the sum of its inputs; `gates` gives each input's output, in order."""
+        nodes, negated = nodes_of(outputs), outputs < 0
+        signs = np.where(negated, -1.0, 1.0)[gates]
+        constants, owners, columns, coefficients = self._substitute(gates, inputs, signs, len(nodes))
+        self.constants[nodes] = constants + negated
+        self.counts[nodes] = counts = np.bincount(owners, minlength=len(nodes))
+        self.starts[nodes] = len(self.columns) + counts.cumsum() - counts
+        self.coefficients[nodes], self.is_sum[nodes] = 0, True
+        self.owners = np.concatenate((self.owners, nodes[owners]))
+        self.columns = np.concatenate((self.columns, columns))
+        self.coefficients = np.concatenate((self.coefficients, coefficients))
+
+    def expand(self, rows: Rows) -> Rows:
+        """The same rows over columns, sorted by row, with no entry twice."""
+        shift, owners, columns, values = self._substitute(
+            rows.rows, rows.variables, rows.coefficients, len(rows)
+        )
+        keys, values = summed((owners << 32) + columns, values)
+        if not values.all():
+            keys, values = keys[values != 0], values[values != 0]
+        return Rows(keys >> 32, keys & (2**32 - 1), values, rows.lower - shift, rows.upper - shift)
+
+    def _substitute(self, rows: Array, literals: Array, weights: Array, count: int) -> tuple[Array, ...]:
+        negated, nodes = literals < 0, nodes_of(literals)
+        signed, slots = np.where(negated, -weights, weights), np.minimum(nodes, self.size)
+        constants = totals(rows, signed * (self.constants[slots] - negated), count)
+        sources, items = spread(self.starts[slots], self.counts[slots])
+        columns = self.columns[items] + (nodes - slots)[sources]
+        return constants, rows[sources], columns, signed[sources] * self.coefficients[items]
+
+    def values(self, columns: Array) -> Array:
+        """The value of every literal at a point."""
+        size = self.size
+        sums = totals(
+            self.owners[size + 1 :], self.coefficients[size + 1 :] * columns[self.columns[size + 1 :]], size
+        )
+        return with_negations(sums + self.constants[:size] + columns[:size])
+
+    def costs(self, gains: Array) -> tuple[Array, float]:
+        """What each node's column earns, and a constant, if each node earns its gain."""
+        gains = np.append(gains, 0)
+        costs = totals(self.columns, self.coefficients * gains[self.owners], self.size + 1)
+        return costs[:-1], float(self.constants @ gains)

@@ -1,0 +1,217 @@
+"""Finds the best world: cutting planes on one warm LP, then branching, then a MIP solver if that drags on."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlnparse.errors import InputError, LimitError
+from mlnparse.inference.arrays import NONE, Array
+from mlnparse.inference.formulation import Formulation, Model, impossible_literals
+from mlnparse.inference.integer import fractional, solve_parts
+from mlnparse.inference.network import TOLERANCE, Network
+from mlnparse.inference.relaxation import OutOfTimeError, Point
+from mlnparse.inference.repair import broken, repair
+from mlnparse.inference.rows import Rows
+from mlnparse.inference.solvers import find_solver
+
+# A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
+_NODES = 300
+# Past the time limit, how long to go on looking for a first world that satisfies the hard rules.
+_GRACE = 2.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    world: Array
+    """The truth of every literal."""
+    gap: float
+
+
+@dataclass(frozen=True)
+class Options:
+    time_limit: float | None = None
+    solver: str | None = None
+
+    def __post_init__(self) -> None:
+        find_solver(self.solver)
+        limit = self.time_limit
+        if limit is not None and not (isinstance(limit, int | float | np.number) and limit >= 0):
+            raise InputError(f"the time limit must be a number of seconds, 0 or more, not {limit!r}")
+
+    def deadline(self) -> float:
+        return np.inf if self.time_limit is None else time.monotonic() + self.time_limit
+
+
+def best_world(
+    network: Network, weights: Array, options: Options, deadline: float, ruled_out: Array = NONE
+) -> Outcome | None:
+    """None if no world satisfies the hard rules with the literals `ruled_out` false."""
+    false = impossible_literals(network, ruled_out)
+    if (false & false[::-1]).any():
+        return None
+    model = Model(Formulation(network, weights), false, find_solver(options.solver))
+    with closing(model.relaxation.solver):
+        return _Search(model, weights, deadline).run()
+
+
+def ranked_worlds(network: Network, weights: Array, options: Options, deadline: float) -> Iterator[Outcome]:
+    """Every world from the best down, until the time is up."""
+    false, base = impossible_literals(network), network.circuit.base
+    if (false & false[::-1]).any():
+        return
+    model = Model(Formulation(network, weights), false, find_solver(options.solver))
+    seen: set[bytes] = set()
+    with closing(model.relaxation.solver):
+        while outcome := _Search(model, weights, deadline, seen).run():
+            yield outcome
+            if time.monotonic() > deadline:
+                return
+            seen.add(outcome.world.tobytes())
+            literals = np.where(outcome.world[:base], np.arange(base), ~np.arange(base))
+            model.add(Rows.at_most(np.array([base - 1]), (np.zeros(base, np.intp), literals, 1)))
+
+
+class _Search:
+    """Scores here are those of the relaxation, which leave out `model.constant`."""
+
+    def __init__(self, model: Model, weights: Array, deadline: float, seen: set[bytes] | None = None) -> None:
+        self.model, self.relaxation, self.network = model, model.relaxation, model.network
+        self.weights, self.deadline, self.seen = weights, deadline, seen or set()
+        self.world: Array | None = None
+        self.score, self.bound = -np.inf, np.inf
+        self.latest: Array | None = None
+        self._next_rounding = time.monotonic() + 1
+        self._changed: dict[int, int] = {}
+
+    def seconds(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def run(self) -> Outcome | None:
+        for grace in (_GRACE, 0):
+            try:
+                self._prove()
+                return None if self.world is None else Outcome(self.world, 0.0)
+            except OutOfTimeError:
+                self._round(self.latest)
+            if self.world is not None:
+                return self._unproven(self.world)
+            if self.seen:
+                return None
+            self.deadline = time.monotonic() + grace
+        raise LimitError("no world that satisfies the hard rules was found in time; raise the time limit")
+
+    def _unproven(self, world: Array) -> Outcome:
+        costs, relaxation = self.relaxation.costs, self.relaxation
+        loosest = float(np.maximum(costs * relaxation.lower, costs * relaxation.upper).sum())
+        gap = min(self.bound, max(loosest, self.score)) - self.score
+        return Outcome(world, gap if gap > TOLERANCE else 0.0)
+
+    def _prove(self) -> None:
+        point = self._tighten(root=True)
+        if point is None or not self._needs_branching(point):
+            return
+        lower, upper = self.relaxation.lower.copy(), self.relaxation.upper.copy()
+        try:
+            if not self._branch(point):
+                self._solve_integer()
+        finally:
+            changed = (self.relaxation.lower[: len(lower)] != lower) | (
+                self.relaxation.upper[: len(upper)] != upper
+            )
+            self.relaxation.set_bounds(changed.nonzero()[0], lower[changed], upper[changed])
+            self._changed = {}
+
+    def _tighten(self, root: bool = False) -> Point | None:
+        """Solve and cut until nothing is broken. None if nothing here beats the best world so far."""
+        while point := self.relaxation.solve(self.seconds):
+            self.latest = point.values
+            if root:
+                self.bound = min(self.bound, point.bound)
+            if point.bound <= self.score + TOLERANCE:
+                return None
+            if not self.model.separate(point.values) and point.priced:
+                return point
+            if time.monotonic() > self._next_rounding and self.deadline < np.inf:
+                self._round(point.values)
+        return None
+
+    def _needs_branching(self, point: Point) -> bool:
+        """An integral point that breaks no row is a world, and becomes the best so far."""
+        if len(fractional(point.values[: self.model.size])):
+            return True
+        self.world = self.network.circuit.evaluate(point.values[: self.model.size] > 0.5)
+        self.score = point.bound
+        return False
+
+    def _round(self, values: Array | None) -> None:
+        """Keep a world near a point, or near the scores alone, if it is the best so far."""
+        began, model = time.monotonic(), self.model
+        merits = self.relaxation.costs[: model.size] + self.network.scores * model.expansion.is_sum
+        if values is not None:
+            merits = model.expansion.values(values)[: model.size] - 0.5 + 1e-3 * np.tanh(merits / 10)
+        if (world := repair(self.network, model.false, merits)) is not None:
+            self._offer(world)
+        self._next_rounding = time.monotonic() + 1 + 5 * (time.monotonic() - began)
+
+    def _offer(self, world: Array) -> None:
+        score = self.network.objective(world, self.weights) - self.model.constant
+        if score > self.score and world.tobytes() not in self.seen:
+            self.world, self.score = world, score
+
+    def _hold(self, fixings: dict[int, int]) -> None:
+        """Fix these columns, and free those that the last call fixed."""
+        columns = list(self._changed | fixings)
+        lower, upper = ([fixings.get(column, free) for column in columns] for free in (0.0, 1.0))
+        self.relaxation.set_bounds(np.array(columns, np.intp), np.array(lower), np.array(upper))
+        self._changed = fixings
+
+    def _branch(self, root: Point) -> bool:
+        """Dive, then go on from the best open node. False if the nodes run out first."""
+        heap: list[tuple[float, int, dict[int, int]]] = []
+        point: Point | None = root
+        fixings: dict[int, int] = {}
+        for number in range(_NODES):
+            if point is not None and self._needs_branching(point):
+                column = self._branching_column(point.values)
+                self.bound = min(self.bound, max(point.bound, -heap[0][0]) if heap else point.bound)
+                heapq.heappush(heap, (-point.bound, -number, fixings | {column: 0}))
+                fixings = fixings | {column: 1}
+            elif heap and -heap[0][0] > self.score + TOLERANCE:
+                self.bound = min(self.bound, -heap[0][0])
+                fixings = heapq.heappop(heap)[2]
+            else:
+                return True
+            self._hold(fixings)
+            point = self._tighten()
+        self._hold({})
+        return False
+
+    def _branching_column(self, values: Array) -> int:
+        columns = fractional(values[: self.model.size])
+        return int(columns[np.abs(values[columns] - 0.55).argmin()])
+
+    def _solve_integer(self) -> None:
+        """Solve, add the rows that the answer breaks, and solve again."""
+        relaxation, size = self.relaxation, self.model.size
+        while (point := self._tighten(root=True)) and self._needs_branching(point):
+            # No better world has a column that would lose more than the gap.
+            losses = relaxation.reduced_costs()[:size] + (point.bound - self.score)
+            hopeless = ((losses < -TOLERANCE) & (relaxation.lower[:size] == 0)).nonzero()[0]
+            self._round(point.values)
+            relaxation.set_bounds(hopeless, np.zeros(len(hopeless)), np.zeros(len(hopeless)))
+            result = solve_parts(relaxation, point.values, size, self.seconds)
+            if result.values is None:
+                return
+            self.latest, self.bound = result.values, min(self.bound, max(result.bound, self.score))
+            if not result.finished:
+                raise OutOfTimeError
+            result.values[:size] = np.rint(result.values[:size])
+            world = self.network.circuit.evaluate(result.values[:size] > 0.5)
+            if next(broken(self.network, world, self.model.false), None) is None:
+                self._offer(world)
+            if self.bound <= self.score + TOLERANCE or not self.model.separate(result.values):
+                return
