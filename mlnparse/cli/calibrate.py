@@ -1,0 +1,91 @@
+"""`mlnparse calibrate`."""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from mlnparse.cli.console import progress, say, show
+from mlnparse.cli.options import AddRules, Device, Encoding, IdColumn, Model, Rules, Sheet, TextColumn
+
+_MOST_NOTES = 20
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def calibrate(
+    scored: Annotated[
+        list[Path],
+        Argument(
+            metavar="SCORED...", help="Tables or records of marked essays; or files and folders of essays."
+        ),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
+    marks: Annotated[
+        Path | None, Option("--marks", metavar="FILE", help="A sheet of marks by file name or id.")
+    ] = None,
+    rater: Annotated[
+        list[str] | None,
+        Option("--rater", "--score-column", metavar="COLUMN", help="A column of marks; once for each rater."),
+    ] = None,
+    scale: Annotated[
+        tuple[float, float] | None,
+        Option("--scale", metavar="LOW HIGH", help="The possible marks. Default: the range of those given."),
+    ] = None,
+    fitted_on: Annotated[
+        str | None, Option("--fitted-on", metavar="TEXT", help="What each score says it was fitted on.")
+    ] = None,
+    form: Annotated[Format, Option("--format", "-f", help="How to print the report.")] = Format.text,
+    model: Model = "discourse",
+    rules: Rules = None,
+    add_rules: AddRules = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+) -> None:
+    """Fit the essay score to your own raters' marks, and report how well it agrees with them."""
+    from mlnparse.formats import refuse_overwrite
+    from mlnparse.grading.summary import summarise
+    from mlnparse.tasks import calibration
+    from mlnparse.tasks.calibration_marks import with_marks
+    from mlnparse.tasks.calibration_sheet import read_marked
+    from mlnparse.tasks.model import check_destination
+    from mlnparse.tasks.parser import load
+
+    check_destination(output)
+    refuse_overwrite(output, [*scored, *([marks] if marks else [])], is_result=True)
+    marked = read_marked(
+        scored, marks, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding
+    )
+    _note([f"error: {problem}" for problem in marked.problems])
+    # A mistake in the marks is reported before the encoder is fetched.
+    essays = with_marks(marked.documents, rater or ())
+    parser = load(model, rules=rules, add_rules=add_rules, device=device)
+    result = calibration.calibrate(parser, essays, scale=scale, fitted_on=fitted_on, progress=progress)
+    result.model.save(output)
+    _note([f"left out {reason}" for reason in result.left_out])
+    for language, report in result.reports.items():
+        grader = result.model.graders[language]
+        if form is Format.json:
+            about = {"language": language, "fitted_on": grader.fitted_on, "margin": grader.margin}
+            show(json.dumps(about | {"scale": asdict(grader.scale)} | report.to_dict(), ensure_ascii=False))
+        else:
+            show(summarise(grader, report, language))
+    say(f"Wrote {output}. Score new essays with: mlnparse parse FILE --model {output}")
+    if marked.problems:
+        raise Exit(1)
+
+
+def _note(lines: list[str]) -> None:
+    for line in lines[:_MOST_NOTES]:
+        say(line)
+    if lines[_MOST_NOTES:]:
+        say(f"... and {len(lines) - _MOST_NOTES:,} more")

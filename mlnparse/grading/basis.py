@@ -1,0 +1,110 @@
+"""The columns of the regression: how a profile becomes a row of comparable numbers."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlnparse.grading.essay import Floats, Integers, Keys
+from mlnparse.grading.graph import STRUCTURES
+from mlnparse.grading.profile import Profile
+
+# A feature counts for at most this many standard deviations, which bounds what an odd text can earn.
+_FURTHEST = 4.0
+_MOST_KEYS = 20_000
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The columns are a constant, the `names`, the `vectors`, the graph's features once more for each
+    structure type, and the `keys` of each bag.
+
+    `vectors` gives each one's width. `centre` and `spread` standardise the named numbers and the vectors.
+    """
+
+    names: Mapping[str, Sequence[str]]
+    vectors: Mapping[str, int]
+    centre: Floats
+    spread: Floats
+    keys: Mapping[str, Keys]
+    rarity: Mapping[str, Floats]
+
+    @classmethod
+    def fit(cls, profiles: Sequence[Profile], blocks: Collection[str]) -> Self:
+        """Take those of the `blocks` that the profiles have."""
+        first = profiles[0]
+        names = {block: list(numbers) for block, numbers in first.numbers.items() if block in blocks}
+        vectors = {block: len(vector) for block, vector in first.vectors.items() if block in blocks}
+        raw = np.array([_raw(profile, names, vectors) for profile in profiles])
+        keys, rarity = {}, {}
+        for block in (block for block in first.bags if block in blocks):
+            keys[block], counts = _commonest([profile.bags[block] for profile in profiles])
+            rarity[block] = (1 + np.log(len(profiles) / counts)).astype(np.float16).astype(np.float32)
+        return cls(names, vectors, raw.mean(0), raw.std(0).clip(1e-3), keys, rarity)
+
+    def row(self, profile: Profile) -> tuple[Integers, Floats]:
+        """The columns that are not zero, in order, and their values."""
+        numbers = (_raw(profile, self.names, self.vectors) - self.centre) / self.spread
+        numbers = numbers.clip(-_FURTHEST, _FURTHEST)
+        end = 1 + len(numbers)
+        columns, values = [np.arange(end)], [np.ones(1, np.float32), numbers]
+        if width := len(self.names.get("graph", ())):
+            blocks = list(self.names)
+            start = sum(len(self.names[block]) for block in blocks[: blocks.index("graph")])
+            columns.append(end + width * STRUCTURES.index(profile.structure) + np.arange(width))
+            values.append(numbers[start : start + width])
+            end += width * len(STRUCTURES)
+        for block, keys in self.keys.items():
+            places = known(profile.bags[block], keys)
+            rarity = self.rarity[block][places]
+            columns.append(end + places)
+            values.append(rarity / max(rarity @ rarity, 1) ** 0.5)
+            end += len(keys)
+        return np.concatenate(columns), np.concatenate(values)
+
+    def runs(self) -> Iterator[tuple[str, str, int]]:
+        """Runs of columns, in order: their block, the aspect of the essay that they measure, and how many."""
+        yield "constant", "constant", 1
+        for block, names in self.names.items():
+            yield from ((block, name.partition(":")[0], 1) for name in names)
+        yield from ((block, "meaning", width) for block, width in self.vectors.items())
+        for _ in STRUCTURES:
+            yield from (("by type", name.partition(":")[0], 1) for name in self.names.get("graph", ()))
+        yield from ((block, "wording", len(keys)) for block, keys in self.keys.items())
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        description = {"names": self.names, "vectors": self.vectors, "bags": list(self.keys)}
+        arrays: dict[str, NDArray[Any]] = {"centre": self.centre, "spread": self.spread}
+        for block, keys in self.keys.items():
+            arrays |= {f"{block}/keys": keys, f"{block}/rarity": self.rarity[block].astype(np.float16)}
+        return description, arrays
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        names, vectors = description["names"], description["vectors"]
+        width = sum(map(len, names.values())) + sum(vectors.values())
+        keys = {block: arrays[f"{block}/keys"] for block in description["bags"]}
+        rarity = {b: arrays[f"{b}/rarity"].astype(np.float32).reshape(len(keys[b])) for b in keys}
+        return cls(
+            names, vectors, arrays["centre"].reshape(width), arrays["spread"].reshape(width), keys, rarity
+        )
+
+
+def known(bag: Keys, keys: Keys) -> Integers:
+    """The places in the sorted `keys` of those that the bag holds."""
+    places = keys.searchsorted(bag)
+    return places[keys.take(places, mode="clip") == bag] if len(keys) else places[:0]
+
+
+def _raw(profile: Profile, names: Mapping[str, Sequence[str]], vectors: Mapping[str, int]) -> Floats:
+    numbers = [profile.numbers[block][name] for block, own in names.items() for name in own]
+    return np.concatenate([np.array(numbers, np.float32), *(profile.vectors[block] for block in vectors)])
+
+
+def _commonest(bags: Sequence[Keys]) -> tuple[Keys, Integers]:
+    """The sorted keys that most bags hold, two at least, and how many hold each."""
+    keys, counts = np.unique(np.concatenate(bags), return_counts=True)
+    kept = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_KEYS, int((counts > 1).sum()))])
+    return keys[kept], counts[kept]

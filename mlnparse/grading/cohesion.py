@@ -1,0 +1,97 @@
+"""What the shape of the graph misses, since a decoder tidies any text: doubt, cohesion and order.
+
+Names start with an aspect, as in `shape`.
+"""
+
+from math import log
+
+import numpy as np
+
+from mlnparse.grading.essay import Essay, Floats
+from mlnparse.grading.shape import KINDS
+
+# The flags of a sentence whose share and place in the essay are features, each with its aspect.
+_CUES = dict.fromkeys(("series", "turn", "closing", "concession", "refers"), "connectives") | {
+    "claim": "support",
+    "story": "support",
+    "no topic": "flow",
+}
+_CUE_NAMES = [
+    f"{aspect if view == 'share' else 'order'}: {cue}, {view}"
+    for cue, aspect in _CUES.items()
+    for view in ("share", "lateness", "at paragraph starts", "in the first sentence", "in the last paragraph")
+]
+
+
+def belief_features(essay: Essay) -> dict[str, float]:
+    """Expectations under the parser's probabilities, before any rule has tidied them."""
+    count, roots, links = len(essay.roots), essay.roots, essay.links.sum(2)
+    places, paragraphs = np.arange(count), essay.flags["opens"].cumsum()
+    best = np.maximum(links.max(1), roots)
+    confidence = [edge.confidence or 0.0 for edge in essay.document.edges] or [0.0]
+    kinds, into = essay.links.sum((0, 1)) / count, links.sum(0)
+    return {
+        "unity: expected roots": log(roots.sum() + 0.1),
+        "unity: expected share of roots": roots.sum() / count,
+        "thesis: probability that it is a root": roots[essay.document.thesis or 0],
+        "thesis: expected in-degree": log(into.max() + 0.5),
+        "clarity: best head": best.sum() / count,
+        "clarity: doubtful heads": (best < 0.4).sum() / count,
+        "clarity: entropy of heads": -(links * np.log(links + 1e-9)).sum() / count / log(count + 1),
+        "clarity: confidence of edges": sum(confidence) / len(confidence),
+        **{f"support: expected {kind} edges": share for kind, share in zip(KINDS, kinds, strict=True)},
+        "order: expected links to the sentence before": links.trace(-1) / count,
+        "order: expected links to the sentence after": links.trace(1) / count,
+        "order: expected edge length": (links * np.log1p(abs(places[:, None] - places))).sum() / count,
+        "paragraphs: expected links between them": (links * (paragraphs[:, None] != paragraphs)).sum()
+        / count,
+        "paragraphs: links to their first sentences": (into @ essay.flags["opens"]) / count,
+    }
+
+
+def cohesion_features(essay: Essay) -> dict[str, float]:
+    """How closely sentences that stand or are linked together cohere, and where the cues stand."""
+    features = _cohesion(essay, essay.overlap, "words")
+    if essay.vectors is not None:
+        centred = essay.vectors - essay.vectors.mean(0)
+        centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
+        cosines = centred @ centred.T
+        np.fill_diagonal(cosines, 0)
+        features |= _cohesion(essay, cosines, "vectors")
+    count, flags = len(essay.roots), essay.flags
+    lateness = (np.arange(count) + 0.5) / count - 0.5
+    opens, last = flags["opens"], flags["conclusion"]
+    views = [np.full(count, 1 / count), lateness / count, (opens - opens.mean()) / opens.sum()]
+    views += [np.arange(count) == 0, (last - last.mean()) / last.sum()]
+    cues = np.array([flags[cue] for cue in _CUES], np.float64) @ np.array(views).T
+    return features | dict(zip(_CUE_NAMES, cues.ravel().tolist(), strict=True))
+
+
+def _cohesion(essay: Essay, similar: Floats, by: str) -> dict[str, float]:
+    """A contrast is a mean similarity in standard deviations above that of all pairs: 0 in a random order."""
+    count, edges = len(similar), essay.document.edges
+    pairs = max(count * (count - 1), 1)
+    usual = similar.sum() / pairs
+    spread = max(np.square(similar).sum() / pairs - usual**2, 1e-4) ** 0.5
+    contrast = (similar - usual) / spread
+    np.fill_diagonal(contrast, 0)
+    paragraphs = essay.flags["opens"].cumsum()
+    together = paragraphs[:, None] == paragraphs
+    quarter, steps, nearest = max(count // 4, 1), max(count - 1, 1), similar.max(1)
+    linked = similar[[edge.source for edge in edges], [edge.target for edge in edges]]
+    return {
+        f"flow: all pairs, by {by}": usual,
+        f"flow: neighbours, by {by}": similar.trace(1) / steps,
+        f"flow: linked sentences, by {by}": linked.sum() / max(len(edges), 1),
+        f"flow: expected links, by {by}": (essay.links.sum(2) * similar).sum() / count,
+        f"unity: closest sentence, by {by}": nearest.sum() / count,
+        f"unity: sentences close to none, by {by}": (nearest < 0.25).sum() / count,
+        f"unity: with the thesis, by {by}": similar[essay.document.thesis or 0].sum() / steps,
+        f"unity: start with end, by {by}": similar[:quarter, -quarter:].max(),
+        f"unity: start with last sentence, by {by}": similar[-1, :quarter].max(),
+        f"order: contrast of start with end, by {by}": contrast[:quarter, -quarter:].sum() / quarter**2,
+        f"order: contrast of neighbours, by {by}": contrast.trace(1) / steps,
+        f"order: contrast two and three apart, by {by}": (contrast.trace(2) + contrast.trace(3)) / steps,
+        f"order: contrast within paragraphs, by {by}": (contrast * together).sum()
+        / max(together.sum() - count, 1),
+    }

@@ -1,0 +1,234 @@
+"""Fitting a grader to marked essays, and measuring it on essays that each fit never saw."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlnparse.grading.agreement import Agreement, Scale
+from mlnparse.grading.basis import Basis
+from mlnparse.grading.essay import Floats, Integers
+from mlnparse.grading.grader import PRIOR, REPETITION_COST, Grader
+from mlnparse.grading.profile import Profile
+from mlnparse.grading.regression import Design, Spoiled
+from mlnparse.grading.scope import Scope
+from mlnparse.grading.summary import Rater, Report
+
+BLOCKS = (
+    "length",
+    "graph",
+    "belief",
+    "cohesion",
+    "surface",
+    "words",
+    "letters",
+    "text vector",
+    "graph vector",
+    PRIOR,
+)
+FOLDS = 5
+COVERAGE = 0.9
+FEWEST_ESSAYS = 10
+CURVE = (30, 100, 300, 1000, 3000, 10_000)
+# Regression shrinks scores towards the mean, so that nobody would get a high or low one. They are stretched
+# back towards the marks' spread, but by no more than this, or a model that knows little would spread noise.
+_STRETCH = 1.5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Marked essays in one language. `marks` is (essays, raters), with NaN for a gap."""
+
+    ids: Sequence[str | None]
+    profiles: Sequence[Profile]
+    marks: Floats
+    raters: tuple[str, ...]
+    scale: Scale
+    folds: Integers
+    spoiled: Sequence[Spoiled] = ()
+
+
+class _Fit(NamedTuple):
+    """A mark is `mean + unit * (row @ weights - cost of repetition)`."""
+
+    mean: float
+    unit: float
+    weights: Floats
+
+
+def deal_folds(marks: Floats, groups: Sequence[Hashable]) -> Integers:
+    """Folds with like marks. A group stays in one fold."""
+    members: dict[Hashable, list[int]] = {}
+    for essay in np.random.default_rng(0).permutation(len(marks)).tolist():
+        members.setdefault(groups[essay], []).append(essay)
+    folds = np.zeros(len(marks), np.intp)
+    for place, essays in enumerate(sorted(members.values(), key=lambda essays: marks[essays].mean())):
+        folds[essays] = (place + place // FOLDS) % FOLDS
+    return folds
+
+
+def cross_validate(sample: Sample, blocks: Collection[str]) -> Agreement:
+    """The agreement with the mean mark that some blocks of features reach, with no spoiled copies."""
+    marks = np.nanmean(sample.marks, 1)
+    return _Trials(replace(sample, spoiled=()), blocks).agreement(marks)
+
+
+def fit_grader(
+    sample: Sample,
+    fitted_on: str,
+    prior: Grader | None = None,
+    *,
+    curve: bool = False,
+    progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items,
+) -> tuple[Grader, Report]:
+    """An SVR for the raters' consensus and, where there are several, one for each.
+
+    The `prior` grader's mark is a feature, unless it was fitted on some of these very essays.
+    """
+    fingerprints = np.array([profile.fingerprint for profile in sample.profiles], np.uint32)
+    if prior and np.isin(fingerprints, prior.fingerprints).any():
+        prior = None
+    if prior:
+        profiles = [prior.informing(profile)[0] for profile in sample.profiles]
+        spoiled = [copy._replace(profile=prior.informing(copy.profile)[0]) for copy in sample.spoiled]
+        sample = replace(sample, profiles=profiles, spoiled=spoiled)
+    consensus, raters = _panel(sample)
+    trials, scale = _Trials(sample, BLOCKS), sample.scale
+    fitted = [place for place, rater in enumerate(raters) if rater.essays >= FEWEST_ESSAYS]
+    columns = [consensus, *sample.marks.T[fitted]]
+    raws, fits = [], []
+    for marks in progress(columns, "Fitting the score"):
+        raws.append(trials.held_out(consensus, marks))
+        fits.append(trials.fit(consensus, marks))
+    for place, raw, marks in zip(fitted, raws[1:], columns[1:], strict=True):
+        raters[place] = replace(
+            raters[place], agreement=Agreement.of(marks, trials.scored(raw, marks), scale)
+        )
+    shifts, stretches = np.array([_stretch(*pair) for pair in zip(raws, columns, strict=True)]).T
+    held_out = trials.scored(raws[0], consensus)
+    errors = abs(held_out - consensus)
+    covered = [errors[inside] <= _margin(errors[~inside]) for inside in trials.folds]
+    sizes = [size for size in CURVE if curve and size < 0.7 * len(consensus)]
+    report = Report(
+        Agreement.of(consensus, held_out, scale),
+        _Trials(replace(sample, spoiled=()), ["length"]).agreement(consensus),
+        float(np.concatenate(covered).mean()),
+        {size: trials.agreement(consensus, size) for size in progress(sizes, "Drawing the learning curve")},
+        tuple(raters),
+        _between_raters(sample),
+        sample.ids,
+        consensus,
+        held_out,
+    )
+    grader = Grader(
+        fitted_on,
+        scale,
+        _margin(errors),
+        Scope.fit(sample.profiles, trials.basis),
+        tuple(sample.raters[place] for place in fitted),
+        trials.basis,
+        np.array([fit.weights for fit in fits], np.float16).T.astype(np.float32),
+        shifts + stretches * [fit.mean for fit in fits],
+        stretches * [fit.unit for fit in fits],
+        np.zeros(0),
+        fingerprints,
+        prior,
+    )
+    usual = np.bincount(grader.aspects[1], np.asarray(trials.design.essays.mean(0))[0] * grader.weights[:, 0])
+    return replace(grader, usual=usual), report
+
+
+class _Trials:
+    """Fits on parts of one sample."""
+
+    def __init__(self, sample: Sample, blocks: Collection[str]) -> None:
+        self.scale = sample.scale
+        self.basis = Basis.fit(sample.profiles, blocks)
+        self.design = Design(self.basis, sample.profiles, sample.spoiled)
+        self.folds = [sample.folds == fold for fold in np.unique(sample.folds)]
+        # The baselines of an ablation leave out the rule on repetition with the other features.
+        self.costs = np.array([p.repeated for p in sample.profiles]) * REPETITION_COST * ("words" in blocks)
+        self._variances: dict[bytes, Floats] = {}
+
+    def fit(self, consensus: Floats, marks: Floats, essays: Integers | None = None) -> _Fit:
+        """Fit `marks` of those `essays`, or of all, under the variances that suit their consensus."""
+        used = np.full(len(marks), essays is None)
+        used[essays] = True
+        mean, unit = consensus[used].mean(), consensus[used].std() or 1.0
+        if (key := used.tobytes()) not in self._variances:
+            self._variances[key] = self.design.variances(
+                np.where(used, (consensus - mean) / unit + self.costs, np.nan)
+            )
+        marks = np.where(used, marks, np.nan)
+        if np.isnan(marks).all():  # all of this rater's essays are in the fold left out
+            marks = np.where(used, consensus, np.nan)
+        mean = np.nanmean(marks)
+        variances = self._variances[key]
+        return _Fit(mean, unit, self.design.weights((marks - mean) / unit + self.costs, variances))
+
+    def held_out(self, consensus: Floats, marks: Floats, size: int | None = None) -> Floats:
+        """Each essay's mark, not yet stretched, by a fit on the other folds or on `size` of their essays."""
+        raw, order = np.zeros(len(marks)), self.design.order
+        for number, inside in enumerate(self.folds):
+            others = order[~inside[order]]
+            # Small fits take different essays in each fold, so that the curve does not hang on one draw.
+            essays = np.roll(others, -number * size)[:size] if size and size <= 100 else others[:size]
+            fit = self.fit(consensus, marks, essays)
+            raw[inside] = fit.mean + fit.unit * (self.design.essays @ fit.weights - self.costs)[inside]
+        return raw
+
+    def scored(self, raw: Floats, marks: Floats) -> Floats:
+        """Held-out marks, each fold's stretched as the other folds say."""
+        scores = np.zeros(len(raw))
+        for inside in self.folds:
+            shift, stretch = _stretch(raw[~inside], marks[~inside])
+            scores[inside] = shift + stretch * raw[inside]
+        return scores.clip(self.scale.low, self.scale.high)
+
+    def agreement(self, marks: Floats, size: int | None = None) -> Agreement:
+        return Agreement.of(marks, self.scored(self.held_out(marks, marks, size), marks), self.scale)
+
+
+def _stretch(raw: Floats, marks: Floats) -> tuple[float, float]:
+    """The shift and factor that bring held-out predictions to the marks' mean and near their spread."""
+    given = ~np.isnan(marks)
+    if not given.any():
+        return 0.0, 1.0
+    raw, marks = raw[given], marks[given]
+    stretch = min(marks.std() / max(raw.std(), 1e-9), _STRETCH)
+    return marks.mean() - stretch * raw.mean(), stretch
+
+
+def _margin(errors: Floats) -> float:
+    """The conformal quantile: a new essay's error is at most this with probability `COVERAGE`."""
+    return float(np.sort(errors)[min(ceil((len(errors) + 1) * COVERAGE), len(errors)) - 1])
+
+
+def _panel(sample: Sample) -> tuple[Floats, list[Rater]]:
+    if len(sample.raters) == 1:
+        return sample.marks[:, 0], []
+    from mlnparse.grading.raters import fit_panel
+
+    panel, counts = fit_panel(sample.marks), (~np.isnan(sample.marks)).sum(0).tolist()
+    rows = zip(
+        sample.raters,
+        counts,
+        panel.severity.tolist(),
+        panel.margin.tolist(),
+        panel.noise.tolist(),
+        strict=True,
+    )
+    return panel.consensus.clip(sample.scale.low, sample.scale.high), [Rater(*row, None) for row in rows]
+
+
+def _between_raters(sample: Sample) -> dict[tuple[str, str], Agreement]:
+    return {
+        (first, second): Agreement.of(ours, theirs, sample.scale)
+        for (first, ours), (second, theirs) in combinations(
+            zip(sample.raters, sample.marks.T, strict=True), 2
+        )
+        if (~np.isnan(ours + theirs)).sum() >= 2
+    }

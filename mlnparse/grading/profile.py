@@ -1,0 +1,114 @@
+"""All that the regression sees of one essay."""
+
+from dataclasses import dataclass
+from math import log
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlnparse.grading.cohesion import belief_features, cohesion_features
+from mlnparse.grading.essay import Essay, Floats, Keys
+from mlnparse.grading.shape import directed_features, undirected_features
+
+# Sentences whose content words have a cosine of 0.9 say the same thing.
+_SAME = 0.95
+# The lengths of the runs of characters that are counted.
+_RUNS = {"ja": (1, 2), "en": (4,)}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Features in blocks, each of which the regression weighs as a whole.
+
+    `numbers` are named, `bags` are sorted hashes, and `vectors` come from the encoder, if the parser has one.
+    `size` counts the characters of the `sentences` that are no repeats; `repeated` is the others' share.
+    """
+
+    numbers: dict[str, dict[str, float]]
+    bags: dict[str, Keys]
+    vectors: dict[str, Floats]
+    structure: str
+    sentences: int
+    size: int
+    repeated: float
+    fingerprint: int
+
+
+def profile_of(essay: Essay, *, baseline: bool = False) -> Profile:
+    """With `baseline`, also the features of the undirected graph, which only a comparison needs."""
+    document = essay.document
+    sizes = np.array([max(end - start, 1) for start, end in essay.spans])
+    fresh = ~repeats(essay)
+    size, sentences = int(sizes[fresh].sum()), int(fresh.sum())
+    numbers = {
+        "length": {"length: characters": log(size), "length: sentences": log(sentences)},
+        "graph": directed_features(document),
+        "belief": belief_features(essay),
+        "cohesion": cohesion_features(essay),
+        "surface": _surface_features(essay, sizes),
+    }
+    if baseline:
+        numbers["undirected"] = undirected_features(document)
+    return Profile(
+        numbers,
+        {"words": _distinct(essay.words), "letters": _runs(essay.text, _RUNS[str(document.language)])},
+        {} if essay.vectors is None else _pooled(essay, essay.vectors, sizes * fresh / size),
+        str(document.structure),
+        sentences,
+        size,
+        1 - size / int(sizes.sum()),
+        crc32(essay.text.encode()),
+    )
+
+
+def repeats(essay: Essay) -> NDArray[np.bool_]:
+    """Which sentences say again what an earlier one said."""
+    places = np.arange(len(essay.spans))
+    repeated = ((essay.overlap >= _SAME) & (places[:, None] > places)).any(1)
+    # A sentence with no content word overlaps with nothing, not even with its own copy.
+    firsts: dict[str, int] = {}
+    copied = [firsts.setdefault(essay.text[a:b], place) != place for place, (a, b) in enumerate(essay.spans)]
+    return repeated | copied
+
+
+def _surface_features(essay: Essay, sizes: NDArray[np.int_]) -> dict[str, float]:
+    text, count, logs = essay.text, len(sizes), np.log(sizes)
+    paragraphs = np.bincount(essay.flags["opens"].cumsum() - 1, sizes)
+    mean = logs.sum() / count
+    return {
+        "sentences: mean length": mean,
+        "sentences: spread of lengths": (np.square(logs - mean).sum() / count) ** 0.5,
+        "sentences: longest": logs.max(),
+        "sentences: commas": (100 * (text.count(",") + text.count("、")) / len(text)) ** 0.5,
+        "sentences: lower-case starts": sum(text[a : a + 1].islower() for a, _ in essay.spans) / count,
+        "wording: spaces": text.count(" ") / len(text),
+        "paragraphs: count": log(len(paragraphs)),
+        "paragraphs: distance from five": abs(log(len(paragraphs) / 5)),
+        "paragraphs: longest": paragraphs.max() / paragraphs.sum(),
+        "paragraphs: of one sentence": (essay.flags["opens"] & essay.flags["closes"]).sum() / count,
+    }
+
+
+def _runs(text: str, lengths: tuple[int, ...]) -> Keys:
+    """Hashes of the runs of characters, which catch spelling, endings and punctuation."""
+    codes = np.frombuffer(text.replace("\n", " ").encode("utf-32-le"), np.uint32)
+    hashes, kept = codes, []
+    for length in range(1, max(lengths) + 1):
+        if length in lengths:
+            kept.append(hashes)
+        hashes = hashes[:-1] * np.uint32(0x9E3779B1) + codes[length:]
+    return _distinct(np.concatenate(kept))
+
+
+def _distinct(keys: Keys) -> Keys:
+    # np.unique builds a hash table, which is several times slower at these sizes.
+    keys = np.sort(keys)
+    return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+
+
+def _pooled(essay: Essay, vectors: Floats, shares: Floats) -> dict[str, Floats]:
+    """The mean over the text; and along the graph, each sentence counting as often as it is a head."""
+    heads = essay.links.sum((0, 2)) + essay.roots
+    mean, nuclei = np.array([shares, heads / heads.sum()], np.float32) @ vectors
+    return {"text vector": mean, "graph vector": nuclei - mean}

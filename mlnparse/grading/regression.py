@@ -1,0 +1,123 @@
+"""Support vector regression over blocks of features, each regularised as much as the marks call for.
+
+Thirty essays cannot tell a weight for each of 20,000 words, and 4,000 can. So each block's weights get a
+Gaussian prior whose variance is chosen by the marginal likelihood of the marks, and the SVR is fitted with
+the blocks scaled to match. Marks are in standard deviations from their mean.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, optimize, sparse
+from sklearn.svm import LinearSVR
+
+from mlnparse.grading.basis import Basis
+from mlnparse.grading.essay import Floats, Integers
+from mlnparse.grading.profile import Profile
+
+# The marginal likelihood is cubic in the essays, and a few variances need no more than these.
+_POOL = 700
+_TUBE = 0.1
+# Where the variances start, and stay when essays are few; and how far, as a log, they readily move.
+_EXPECTED = {"constant": 1.0, "prior": 0.3, "noise": 0.5}
+_EXPECTED_OTHERWISE = 0.05
+_LEEWAY = 1.5
+
+
+class Spoiled(NamedTuple):
+    """A copy of essay number `origin` that should score `drop` lower, give or take `noise`."""
+
+    origin: int
+    profile: Profile
+    drop: float
+    noise: float
+
+
+class Design:
+    """A row for each essay, then one for the difference between each spoiled copy and its original.
+
+    `order` is a fixed shuffle of the essays. Training sets cut from its start have the most rows in the pool.
+    """
+
+    def __init__(self, basis: Basis, profiles: Sequence[Profile], spoiled: Sequence[Spoiled] = ()) -> None:
+        blocks, _, widths = zip(*basis.runs(), strict=True)
+        self.blocks = list(dict.fromkeys(blocks))
+        self.order = np.random.default_rng(0).permutation(len(profiles))
+        self._column_blocks = np.repeat([self.blocks.index(block) for block in blocks], widths)
+        self._origins = np.array([copy.origin for copy in spoiled], np.intp)
+        self._drops = np.array([copy.drop for copy in spoiled])
+        self._noises = np.array([copy.noise for copy in spoiled]) ** 2
+        self.essays = _matrix(basis, profiles, sum(widths))
+        changes = _matrix(basis, [copy.profile for copy in spoiled], sum(widths)) - self.essays[self._origins]
+        self._rows = sparse.vstack([self.essays, changes], "csr")
+        self._pool = np.concatenate([self.order[:_POOL], len(profiles) + np.arange(len(spoiled))])
+        pooled = self._rows[self._pool].tocsc()
+        parts = (pooled[:, self._column_blocks == block].toarray() for block in range(len(self.blocks)))
+        self._grams = np.array([part @ part.T for part in parts], np.float64)
+        essays = min(len(profiles), _POOL)
+        self._sizes = (np.trace(self._grams[:, :essays, :essays], 0, 1, 2) / essays).clip(0.1)
+        self._grams /= self._sizes[:, None, None]
+
+    def variances(self, marks: Floats) -> Floats:
+        """The variance that each block explains, and last that of the noise. A mark of NaN is not used."""
+        targets = self._targets(marks)[self._pool]
+        used = np.flatnonzero(~np.isnan(targets))
+        grams, targets, rows = self._grams[:, used[:, None], used], targets[used], self._pool[used]
+        is_essay = rows < len(marks)
+        expected = np.log([_EXPECTED.get(block, _EXPECTED_OTHERWISE) for block in (*self.blocks, "noise")])
+
+        def surprise(logs: Floats) -> tuple[float, Floats]:
+            variances = np.exp(logs)
+            noises = np.diag(self._row_noises(variances[-1])[rows])
+            factor = linalg.cholesky(np.tensordot(variances[:-1], grams, 1) + noises, lower=True)
+            inverse = linalg.lapack.dpotri(factor, lower=True)[0]
+            inverse += np.tril(inverse, -1).T
+            dual = inverse @ targets
+            pull = inverse - np.outer(dual, dual)
+            slopes = np.append(np.tensordot(grams, pull), pull.diagonal() @ is_essay) * variances / 2
+            moved = (logs - expected) / _LEEWAY
+            return (dual @ targets + moved @ moved) / 2 + np.log(
+                factor.diagonal()
+            ).sum(), slopes + moved / _LEEWAY
+
+        bounds = [(-9.0, 2.0)] * len(self.blocks) + [(-3.5, 1.0)]
+        return np.exp(optimize.minimize(surprise, expected, jac=True, bounds=bounds, tol=1e-3).x)
+
+    def weights(self, marks: Floats, variances: Floats) -> Floats:
+        """The SVR's weight for each column. An essay marked NaN is not used, nor are its spoiled copies."""
+        targets = self._targets(marks)
+        used = np.flatnonzero(~np.isnan(targets))
+        gains = np.sqrt(variances[:-1] / self._sizes)[self._column_blocks]
+        rows = self._rows[used]
+        rows.data = rows.data * gains[rows.indices]
+        # Essays' rows carry a constant of their own, which a difference between two rightly lacks.
+        machine = LinearSVR(
+            epsilon=_TUBE,
+            C=0.5,
+            loss="squared_epsilon_insensitive",
+            fit_intercept=False,
+            dual=True,
+            tol=0.02,
+            max_iter=10_000,
+            random_state=0,
+        )
+        return machine.fit(rows, targets[used], 1 / self._row_noises(variances[-1])[used]).coef_ * gains
+
+    def _targets(self, marks: Floats) -> Floats:
+        return np.concatenate([marks, np.where(np.isnan(marks[self._origins]), np.nan, -self._drops)])
+
+    def _row_noises(self, noise: float) -> Floats:
+        return np.concatenate([np.full(len(self.order), noise), self._noises])
+
+
+def _matrix(basis: Basis, profiles: Sequence[Profile], width: int) -> sparse.csr_matrix:
+    columns: list[Integers] = [np.zeros(0, np.int32)]
+    values: list[Floats] = [np.zeros(0, np.float32)]
+    for own_columns, own_values in map(basis.row, profiles):
+        columns.append(own_columns.astype(np.int32))
+        values.append(own_values)
+    bounds = np.cumsum(list(map(len, columns)))
+    return sparse.csr_matrix(
+        (np.concatenate(values), np.concatenate(columns), bounds), (len(profiles), width)
+    )

@@ -1,0 +1,49 @@
+"""Copies of an essay made worse on purpose, which teach the score what must not earn marks."""
+
+from itertools import groupby
+from random import Random
+
+from mlnparse.text.document import Document
+from mlnparse.text.normalise import normalise
+from mlnparse.text.wordlists import wordlist
+
+Paragraphs = list[list[str]]
+
+
+def paragraphs_of(document: Document) -> Paragraphs:
+    """The normalised sentences of each paragraph."""
+    return [
+        [normalise(document.quote(unit), str(document.language)) for unit in units]
+        for _, units in groupby(document.units, lambda unit: unit.paragraph)
+    ]
+
+
+def joined(paragraphs: Paragraphs, language: str) -> str:
+    """Raw text again."""
+    space = "" if language == "ja" else " "
+    return "\n\n".join(space.join(sentences) for sentences in paragraphs)
+
+
+def shuffled(paragraphs: Paragraphs, language: str, random: Random) -> Paragraphs:
+    """The sentences in a random order, in paragraphs of the same sizes."""
+    sentences = [sentence for paragraph in paragraphs for sentence in paragraph]
+    random.shuffle(sentences)
+    return [[sentences.pop() for _ in paragraph] for paragraph in paragraphs]
+
+
+def sprinkled(paragraphs: Paragraphs, language: str, random: Random) -> Paragraphs:
+    """A connective, chosen with no regard to sense, before a fifth to a half of the sentences."""
+    connectives, share = wordlist("grading", language)["padding"], random.uniform(0.2, 0.5)
+    return [
+        [
+            led_by(random.choice(connectives), sentence, language) if random.random() < share else sentence
+            for sentence in paragraph
+        ]
+        for paragraph in paragraphs
+    ]
+
+
+def led_by(connective: str, sentence: str, language: str) -> str:
+    if language == "ja":
+        return f"{connective}、{sentence}"
+    return f"{connective}, {sentence[:1].lower() if sentence[1:2].islower() else sentence[:1]}{sentence[1:]}"

@@ -1,0 +1,105 @@
+"""How well a fitted grader agrees with its raters: the figures, and the text that `calibrate` prints."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rich.cells import cell_len
+
+from mlnparse.grading.agreement import Agreement
+from mlnparse.grading.essay import Floats
+from mlnparse.grading.grader import Grader
+
+_LANGUAGES = {"ja": "Japanese", "en": "English"}
+_COLUMNS = ("essays", "QWK", "exact", "adjacent", "within 0.5", "MAE", "SMD")
+
+
+@dataclass(frozen=True)
+class Rater:
+    """`severity` is how far below the mean rater this one marks, within ± `margin` at 90%. `noise` is the
+    standard deviation of their error. `agreement` is with their own SVR, which takes ten marks.
+    """
+
+    name: str
+    essays: int
+    severity: float
+    margin: float
+    noise: float
+    agreement: Agreement | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """Cross-validated figures against the `consensus` mark of each essay that `ids` names.
+
+    `held_out` is each essay's score by a fit without it. `coverage` is the share of marks inside their 90%
+    intervals. `curve` is the agreement by the number of essays fitted on. One rater gives no `raters`.
+    """
+
+    agreement: Agreement
+    length_alone: Agreement
+    coverage: float
+    curve: dict[int, Agreement]
+    raters: tuple[Rater, ...]
+    between_raters: dict[tuple[str, str], Agreement]
+    ids: Sequence[str | None]
+    consensus: Floats
+    held_out: Floats
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain lists and dictionaries."""
+        essays = zip(self.ids, self.consensus.round(3).tolist(), self.held_out.round(3).tolist(), strict=True)
+        return {
+            "agreement": asdict(self.agreement),
+            "length_alone": asdict(self.length_alone),
+            "coverage": self.coverage,
+            "curve": [{"size": size, **asdict(own)} for size, own in self.curve.items()],
+            "raters": list(map(asdict, self.raters)),
+            "between_raters": [{"raters": pair, **asdict(own)} for pair, own in self.between_raters.items()],
+            "essays": [dict(zip(("id", "consensus", "held_out"), row, strict=True)) for row in essays],
+        }
+
+
+def summarise(grader: Grader, report: Report, language: str) -> str:
+    """The report for a terminal."""
+    scale, essays, qwk = grader.scale, report.agreement.essays, report.agreement.qwk
+    rows = {"the score": report.agreement, "length alone": report.length_alone}
+    rows |= {f"the score for {rater.name}": rater.agreement for rater in report.raters if rater.agreement}
+    pairs = sorted(report.between_raters.items(), key=lambda item: -item[1].essays)[:10]
+    rows |= {f"{first} against {second}": agreement for (first, second), agreement in pairs}
+    parts = [
+        f"{essays:,} {_LANGUAGES[language]} essays, marked from {scale.low:.4g} to {scale.high:.4g} "
+        f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.",
+        _table([("", *_COLUMNS), *((name, *_figures(agreement)) for name, agreement in rows.items())]),
+        f"The 90% interval is the score ± {grader.margin:.2f}; it held {report.coverage:.0%} of the marks.",
+    ]
+    if report.raters:
+        raters = [
+            (r.name, f"{r.essays:,}", f"{r.severity:+.2f} ± {r.margin:.2f}", f"{r.noise:.2f}")
+            for r in report.raters
+        ]
+        parts.append(_table([("rater", "essays", "severity", "noise"), *raters]))
+        if not report.between_raters:
+            parts.append("The raters share no essays, so their severities assume equally able writers.")
+    if report.curve:
+        curve = {f"{size:,}": own for size, own in report.curve.items()} | {"all": report.agreement}
+        points = [(size, f"{own.qwk:.2f}", f"{own.mae:.2f}") for size, own in curve.items()]
+        parts.append(_table([("essays fitted on", "QWK", "MAE"), *points]))
+    if essays < 100:
+        parts.append(f"With {essays} essays these figures are rough: QWK may be off by 0.2 or so.")
+    if qwk <= max(report.length_alone.qwk, 0.2):
+        parts.append("This score agrees with the marks little, or no better than length. Do not rely on it.")
+    return "\n\n".join(parts)
+
+
+def _figures(own: Agreement) -> list[str]:
+    shares = [f"{share:.0%}" for share in (own.exact, own.adjacent, own.within_half)]
+    return [f"{own.essays:,}", f"{own.qwk:.2f}", *shares, f"{own.mae:.2f}", f"{own.smd:+.2f}"]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name + " " * (widths[0] - cell_len(name)), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    )

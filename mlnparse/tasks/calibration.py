@@ -1,0 +1,143 @@
+"""Fitting the essay score to a user's own raters."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlnparse.errors import InputError, LimitError
+from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
+from mlnparse.grading.profile import profile_of
+from mlnparse.grading.summary import Report
+from mlnparse.scorers.folds import Progress, quietly
+from mlnparse.tasks.calibration_marks import with_marks
+from mlnparse.tasks.discourse.scoring import describe_marks, essay_of, sample_of, ungraded
+from mlnparse.tasks.model import Model
+from mlnparse.tasks.parser import Item, Parser, prepared
+from mlnparse.text.document import Document
+from mlnparse.text.language import is_foreign
+
+MOST_ESSAYS = 50_000
+MOST_RATERS = 200
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The parser's model with the new score, a report for each language, and why any essay was left out."""
+
+    model: Model
+    reports: Mapping[str, Report]
+    left_out: tuple[str, ...]
+
+
+def calibrate(
+    parser: Parser,
+    essays: Iterable[Item],
+    *,
+    raters: Sequence[str] = (),
+    scale: tuple[float, float] | None = None,
+    fitted_on: str | None = None,
+    progress: Progress = quietly,
+) -> Calibration:
+    """Fit a score to essays with marks in `scores`, or in the other fields that `raters` names.
+
+    `scale` is the lowest and highest possible mark; by default, the lowest and highest given. The new model
+    scores only the languages of these essays. Save it with `model.save(folder)`.
+    """
+    if parser.model.task.name != "discourse":
+        raise InputError(f"only a discourse model has a score to calibrate, not {parser.model.task.name}")
+    documents = with_marks([_prepared(item, parser, place) for place, item in enumerate(essays, 1)], raters)
+    corpora, left_out = _by_language(documents)
+    for corpus in corpora.values():
+        _check_marks(corpus, scale)
+    bare, graders, reports = ungraded(parser), {}, {}
+    for language, corpus in corpora.items():
+        parsed, profiles = [], []
+        for document in progress(corpus, "Parsing the essays"):
+            try:
+                reading = bare.parse(document)
+            except InputError as error:
+                raise type(error)(f"{document.id}: {error}") from None
+            if not reading.document.units:
+                raise InputError(f"{document.id}: the text has no sentence; remove it or its mark")
+            parsed.append(reading.document)
+            profiles.append(profile_of(essay_of(reading)))
+        sample = sample_of(bare, parsed, profiles, scale, progress)
+        # Calibrating a calibrated model starts from the same score again, so that models do not nest deeper.
+        prior = parser.model.graders.get(language)
+        graders[language], reports[language] = fit_grader(
+            sample,
+            fitted_on or describe_marks(sample, language),
+            prior and (prior.prior or prior),
+            curve=True,
+            progress=progress,
+        )
+    return Calibration(replace(parser.model, graders=graders), reports, tuple(left_out))
+
+
+def _prepared(item: Item, parser: Parser, number: int) -> Document:
+    if number > MOST_ESSAYS:
+        raise LimitError(f"calibrate takes up to {MOST_ESSAYS:,} essays; give it a random sample")
+    name = f"essay {number}"
+    try:
+        document = prepared(item, parser.model.task)
+    except InputError as error:
+        raise type(error)(f"{getattr(item, 'id', None) or name}: {error}") from None
+    return replace(document, id=document.id or name)
+
+
+def _by_language(documents: Sequence[Document]) -> tuple[dict[str, list[Document]], list[str]]:
+    corpora: dict[str, list[Document]] = {}
+    left_out = []
+    for document in documents:
+        if not document.scores:
+            left_out.append(f"{document.id}: it has no mark")
+        elif is_foreign(document.text):
+            left_out.append(f"{document.id}: it is in neither Japanese nor English")
+        else:
+            corpora.setdefault(str(document.language), []).append(document)
+    counts = {language: len({document.text for document in corpus}) for language, corpus in corpora.items()}
+    if (most := max(counts.values(), default=0)) < FEWEST_ESSAYS:
+        raise InputError(
+            f"a score needs {FEWEST_ESSAYS} or more different marked essays in one language, and there are "
+            f"{most}; 30 is a fair start"
+        )
+    for language in (language for language, count in counts.items() if count < FEWEST_ESSAYS):
+        left_out += [
+            f"{d.id}: too few essays are in its language ({language})" for d in corpora.pop(language)
+        ]
+    return corpora, left_out
+
+
+def _check_marks(documents: Sequence[Document], scale: tuple[float, float] | None) -> None:
+    """Refuse a slip of the finger, or a code for a missing mark, before it bends the scale."""
+    by_rater: dict[str, list[float]] = {}
+    for document in documents:
+        for rater, mark in document.scores.items():
+            by_rater.setdefault(rater, []).append(mark)
+    if len(by_rater) > MOST_RATERS:
+        raise LimitError(
+            f"there are {len(by_rater)} raters, and calibrate takes {MOST_RATERS}; give mean marks"
+        )
+    marks = np.concatenate(list(by_rater.values()))
+    if scale is None:
+        low, high = np.quantile(marks, [0.1, 0.9], method="nearest")
+        reach = 3 * (high - low or abs(high))
+        bounds, remedy = (low - reach, high + reach), "is far from the others; correct it, or give --scale"
+    elif scale[0] < scale[1] and np.isfinite(scale).all():
+        bounds, remedy = scale, f"is outside the scale {scale[0]:g} to {scale[1]:g}; correct one of them"
+    else:
+        raise InputError(f"a scale runs from a low mark to a high one, not from {scale[0]:g} to {scale[1]:g}")
+    ranges = {
+        rater: np.ptp(np.quantile(own, [0.05, 0.95])) for rater, own in by_rater.items() if len(own) >= 10
+    }
+    if scale is None and ranges and max(ranges.values()) > 4 * min(ranges.values()) > 0:
+        narrow, *_, wide = sorted(ranges, key=ranges.__getitem__)
+        raise InputError(
+            f"{narrow!r} and {wide!r} seem to be on different scales; choose the raters with --rater, or "
+            "give --scale if they share one"
+        )
+    for document in documents:
+        for rater, mark in document.scores.items():
+            if not bounds[0] <= mark <= bounds[1]:
+                raise InputError(f"{document.id}: the mark {mark:g} under {rater!r} {remedy}")

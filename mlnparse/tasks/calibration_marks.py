@@ -1,0 +1,140 @@
+"""Finding the raters' marks among a table's columns, and reading them as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from math import isfinite, isnan
+from typing import Any
+
+from mlnparse.errors import InputError
+from mlnparse.formats.columns import find_column, fold, listed, usual_names
+from mlnparse.text.document import Document
+from mlnparse.text.language import LANGUAGES
+from mlnparse.text.wordlists import wordlist
+
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d+)?|\.\d+))(?:/\d+|点|%|pts?|points?)?")
+_LETTER = re.compile(r"([sa-f])([-+]?)")
+_LETTERS = {"s": 5, "a": 4, "b": 3, "c": 2, "d": 1, "e": 0, "f": 0}
+# What `mlnparse parse` adds to a table. Its score is no rater's.
+_PREDICTED = re.compile(r"score(_low|_high|_withheld|_fitted_on| by .*)?|unit_count")
+
+
+def with_marks(documents: Sequence[Document], raters: Sequence[str] = ()) -> list[Document]:
+    """The documents with the marks of `raters` in `scores`, taken from there or from their other columns.
+
+    With no raters named, any `scores` are kept; if there are none, the columns are found by their names.
+    A table with a row for each mark, and a column that says whose it is, gives one document for each text.
+    """
+    rows = [_cells(document) for document in documents]
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    given = list(dict.fromkeys(name for document in documents for name in document.scores))
+    chosen = [find_column(name, columns, "the marks") for name in raters]
+    # "rater" alone, beside a column of marks, holds names.
+    who = next(
+        (name for name in columns if fold(name) in _words("rater_columns") and name not in chosen), None
+    )
+    if who and not chosen and not any(_says(name, "mark_columns") for name in columns if name != who):
+        who = None
+    chosen = chosen or given or _mark_columns(rows, [name for name in columns if name != who])
+    marked = []
+    for document, row in zip(documents, rows, strict=True):
+        marks = {name: _mark(row.get(name), document, name) for name in chosen}
+        if who and not given and len(chosen) == 1 and (rater := str(row.get(who) or "").strip()):
+            marks = {rater: marks[chosen[0]]}
+        marked.append(replace(document, scores={name: m for name, m in marks.items() if m is not None}))
+    return _merged(marked)
+
+
+def read_mark(cell: Any) -> float | None:
+    """A mark as a number, or None for a gap. Letters run from S = 5 and A = 4 down, a sign adding a third."""
+    if cell is None or (isinstance(cell, float) and isnan(cell)):
+        return None
+    if isinstance(cell, int | float) and not isinstance(cell, bool) and isfinite(cell):
+        return float(cell)
+    text = "".join(unicodedata.normalize("NFKC", str(cell)).lower().replace("−", "-").split())
+    if number := _NUMBER.fullmatch(text):
+        return float(number[1].replace(",", "."))
+    if letter := _LETTER.fullmatch(text):
+        return _LETTERS[letter[1]] + {"": 0, "+": 1 / 3, "-": -1 / 3}[letter[2]]
+    if fold(text) in _words("gaps"):
+        return None
+    raise ValueError(cell)
+
+
+def _mark(cell: Any, document: Document, column: str) -> float | None:
+    try:
+        return read_mark(cell)
+    except ValueError:
+        raise InputError(
+            f"{document.id or 'an essay'}: {listed([str(cell)])} under {listed([column])} is no mark; "
+            "write a number or a letter grade, or leave it empty"
+        ) from None
+
+
+def _cells(document: Document) -> dict[str, Any]:
+    ours = "score_fitted_on" in document.meta
+    cells = {str(k): v for k, v in document.meta.items() if not (ours and _PREDICTED.fullmatch(k))}
+    return cells | dict(document.scores)
+
+
+@cache
+def _words(kind: str) -> tuple[str, ...]:
+    return tuple(fold(word) for language in LANGUAGES for word in wordlist("grading", language)[kind])
+
+
+def _says(name: str, kind: str) -> bool:
+    return any(word in fold(name) for word in _words(kind))
+
+
+def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
+    """One column of marks, or several that are plainly one rater's each. Anything else has to be named."""
+    numeric = [name for name in columns if _holds_marks([row.get(name) for row in rows])]
+    numeric = [name for name in numeric if fold(name) not in usual_names("id")]
+    by_rater = [name for name in numeric if _says(name, "rater_columns")]
+    named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
+    found = named or [name for name in numeric if fold(name) not in usual_names("other")]
+    # Raters' columns differ only in whose they are: score1 and score2, or 田中先生 and 鈴木先生.
+    stems = {re.sub(r"\d+|(?<=[\W_])[a-z]\b|(?<![a-z])[a-z]$|[\W_]", "", name.lower()) for name in found}
+    traits = {word for name in found for word in _words("mark_columns") if word in fold(name)}
+    if len(found) == 1 or (found and (len(stems) == 1 or (by_rater and len(traits) < 2))):
+        return found
+    if not columns:
+        raise InputError(
+            'the essays have no marks; give a sheet by file name with --marks, or records with "scores"'
+        )
+    cause = f"any of {listed(found)} could hold the marks" if found else "no column looks like marks"
+    raise InputError(f"{cause}; name each rater's column with --rater. The columns are {listed(columns)}")
+
+
+def _holds_marks(cells: Sequence[Any]) -> bool:
+    """Whether most of the filled cells are marks, and not all the same. A slip in one is reported later."""
+    marks, others = [], 0
+    for cell in cells:
+        try:
+            marks += [] if (mark := read_mark(cell)) is None else [mark]
+        except ValueError:
+            others += 1
+    return len(marks) > others and len(set(marks)) > 1
+
+
+def _merged(documents: Sequence[Document]) -> list[Document]:
+    """One document for the rows that give different raters' marks for a text, or that repeat each other."""
+    merged: list[Document] = []
+    places: dict[str, int] = {}
+    for document in documents:
+        earlier = merged[places[document.text]] if document.text in places else None
+        clashes = earlier and [
+            r for r, mark in document.scores.items() if earlier.scores.get(r, mark) != mark
+        ]
+        if earlier and clashes and earlier.id == document.id:
+            raise InputError(
+                f"{document.id or 'an essay'} has two different marks under {listed(clashes)}; keep one"
+            )
+        if earlier and not clashes:
+            merged[places[document.text]] = replace(earlier, scores={**earlier.scores, **document.scores})
+        else:
+            places[document.text] = len(merged)
+            merged.append(document)
+    return merged

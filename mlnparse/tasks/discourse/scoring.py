@@ -1,0 +1,125 @@
+"""From the discourse parser's readings to graders, and back to scored documents."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mlnparse.errors import InputError
+from mlnparse.grading.agreement import Scale
+from mlnparse.grading.essay import Essay, Floats
+from mlnparse.grading.graph import with_thesis
+from mlnparse.grading.profile import Profile, profile_of
+from mlnparse.grading.spoiling import joined, paragraphs_of, shuffled, sprinkled
+from mlnparse.scorers.folds import Progress, quietly
+from mlnparse.tasks.discourse.features import flags, overlaps
+from mlnparse.tasks.task import Reading
+from mlnparse.text.document import Document
+from mlnparse.text.wordlists import wordlist
+
+if TYPE_CHECKING:
+    from mlnparse.grading.fitting import Sample
+    from mlnparse.grading.grader import Grader
+    from mlnparse.tasks.model import Model
+    from mlnparse.tasks.parser import Parser
+
+__all__ = ["describe_marks", "essay_of", "fit_graders", "graded", "sample_of", "ungraded", "with_thesis"]
+
+# The encoder's first two views of a sentence, the means of its top and middle layers.
+_VECTOR_WIDTH = 2 * 768
+# Each way to spoil an essay, with what it should cost, give or take, in standard deviations of the marks.
+_SPOILERS = ((shuffled, 1.0, 0.4), (sprinkled, 0.15, 0.15))
+_MOST_SPOILED = 100
+
+
+def graded(reading: Reading, grader: "Grader") -> Document:
+    """The reading's document, already decoded, with its score and feedback."""
+    return grader.grade(essay_of(reading))
+
+
+def essay_of(reading: Reading) -> Essay:
+    features = reading.features
+    return Essay(
+        reading.document,
+        features.text,
+        features.spans,
+        reading.edge_grid(),
+        reading.beliefs.roots,
+        overlaps(features),
+        flags(features),
+        features.words.keys,
+        None if features.vectors is None else features.vectors[:, :_VECTOR_WIDTH].astype(np.float32),
+    )
+
+
+def ungraded(parser: "Parser") -> "Parser":
+    """The same parser, giving no score."""
+    return replace(parser, model=replace(parser.model, graders={}))
+
+
+def fit_graders(model: "Model", readings: Sequence[Reading], progress: Progress) -> dict[str, "Grader"]:
+    """A grader for each language in which enough of the training documents have marks that differ."""
+    from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
+    from mlnparse.tasks.parser import Parser
+
+    parser, graders = ungraded(Parser(model)), {}
+    for language in sorted({str(reading.document.language) for reading in readings}):
+        marked = [r for r in readings if r.document.scores and r.document.language == language]
+        marks = {mark for reading in marked for mark in reading.document.scores.values()}
+        if len({reading.document.text for reading in marked}) >= FEWEST_ESSAYS and len(marks) > 1:
+            profiles = [
+                profile_of(essay_of(parser.decide(r))) for r in progress(marked, "Parsing marked essays")
+            ]
+            sample = sample_of(parser, [reading.document for reading in marked], profiles, progress=progress)
+            graders[language], _ = fit_grader(sample, describe_marks(sample, language), progress=progress)
+    return graders
+
+
+def sample_of(
+    parser: "Parser",
+    documents: Sequence[Document],
+    profiles: Sequence[Profile],
+    scale: tuple[float, float] | None = None,
+    progress: Progress = quietly,
+) -> "Sample":
+    """Marked documents of one language, with their units and profiles, and spoiled copies of the better ones.
+
+    Documents that share `meta.group` stay in one fold, as do copies of one text.
+    """
+    from mlnparse.grading.fitting import FOLDS, Sample, deal_folds
+    from mlnparse.grading.regression import Spoiled
+
+    language = str(documents[0].language)
+    raters = tuple(dict.fromkeys(rater for document in documents for rater in document.scores))
+    marks: Floats = np.array(
+        [[d.scores.get(rater, np.nan) for rater in raters] for d in documents], np.float64
+    )
+    if np.nanmin(marks) == np.nanmax(marks):
+        raise InputError(
+            f"every essay has the mark {np.nanmin(marks):g}; a score needs better and worse ones"
+        )
+    means = np.nanmean(marks, 1)
+    groups = [str(d.meta.get("group") or p.fingerprint) for d, p in zip(documents, profiles, strict=True)]
+    if len(set(groups)) < FOLDS:
+        groups = [str(profile.fingerprint) for profile in profiles]
+    # Chosen and seeded by their text, so that the order of the essays does not matter.
+    better = sorted(np.flatnonzero(means >= np.median(means)).tolist(), key=lambda i: profiles[i].fingerprint)
+    spoiled = []
+    for origin in progress(
+        [i for i in better if profiles[i].sentences >= 6][:_MOST_SPOILED], "Parsing spoiled copies"
+    ):
+        paragraphs, random = paragraphs_of(documents[origin]), Random(profiles[origin].fingerprint)
+        for spoil, drop, noise in _SPOILERS:
+            copy = Document(joined(spoil(paragraphs, language, random), language), language=language)
+            spoiled.append(Spoiled(origin, profile_of(essay_of(parser.parse(copy))), drop, noise))
+    ids = [document.id for document in documents]
+    return Sample(ids, profiles, marks, raters, Scale.of(marks, scale), deal_folds(means, groups), spoiled)
+
+
+def describe_marks(sample: "Sample", language: str) -> str:
+    """What a score fitted on the sample says of itself, in the essays' language."""
+    words = wordlist("grading", language)
+    raters = words["remarks"]["comma"].join(sample.raters[:5]) + "…" * (len(sample.raters) > 5)
+    return words["fitted_on"]["own"].format(raters=raters, essays=len(sample.profiles))
