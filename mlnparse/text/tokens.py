@@ -18,10 +18,11 @@ class Token(NamedTuple):
     start: int
 
 
-_ENGLISH = re.compile(
-    r"\d+(?:[.,]\d+)*(?![^\W_])|[^\W_]+?(?=n't\b)|n't\b|(?<=[^\W_])'(?:s|m|d|re|ve|ll)\b|[^\W_]+|\S",
-    re.IGNORECASE,
-)
+_NUMBER = r"\d+(?:[.,]\d+)*(?![^\W_])"
+_CONTRACTION = r"[^\W_]+?(?=n't\b)|n't\b|(?<=[^\W_])'(?:s|m|d|re|ve|ll)\b"
+_ENGLISH = re.compile(rf"{_NUMBER}|{_CONTRACTION}|[^\W_]+|\S", re.IGNORECASE)
+# Much faster, and the same for a sentence without an apostrophe.
+_UNCONTRACTED = re.compile(rf"{_NUMBER}|[^\W_]+|\S")
 _CONTRACTED = {
     "ca": "can",
     "wo": "will",
@@ -52,7 +53,8 @@ def tokenize(sentence: str, language: str) -> list[Token]:
     if language == "ja":
         return _japanese(sentence)
     new = tuple.__new__  # twice as fast as Token(...), on the hottest line of the fast models
-    return [new(Token, (*_english_word(match[0]), match.start())) for match in _ENGLISH.finditer(sentence)]
+    words = (_ENGLISH if "'" in sentence else _UNCONTRACTED).finditer(sentence)
+    return [new(Token, _english_word(match[0]) + (match.start(),)) for match in words]  # noqa: RUF005
 
 
 def is_content(token: Token) -> bool:

@@ -14,9 +14,14 @@ def test_japanese_lemmas_and_classes():
 
 
 def test_english_contractions_and_inflections():
-    assert [
-        token.lemma for token in tokenize("We can't pay 1,000.", "en")
-    ] == "we can not pay 1,000 .".split()
+    assert [token.lemma for token in tokenize("We can't pay 1,000.", "en")] == [
+        "we",
+        "can",
+        "not",
+        "pay",
+        "1,000",
+        ".",
+    ]
     assert len({token.lemma for token in tokenize("study studies studied", "en")}) == 1
 
 

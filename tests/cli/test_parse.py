@@ -1,0 +1,172 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import docx
+import psutil
+import pytest
+
+from tests.essays import ESSAYS, JAPANESE
+
+FAST = ("--model", "discourse-fast")
+ESSAY = "\n".join(JAPANESE)
+
+
+@pytest.fixture
+def essay(tmp_path):
+    (tmp_path / "essay.txt").write_text(ESSAY, "utf-8")
+    return tmp_path / "essay.txt"
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def batch(path, texts):
+    path.write_text("".join(json.dumps({"id": f"e{n}", "text": text}) + "\n" for n, text in enumerate(texts)))
+    return path
+
+
+def test_the_default_is_a_view_for_the_terminal(run, essay):
+    status, out, err = run("parse", essay, *FAST)
+    assert (status, err) == (0, "")
+    assert "理由は二つある。" in out and "\x1b" not in out
+
+
+@pytest.mark.parametrize("language", ESSAYS)
+def test_an_essay_has_one_graph_and_score_however_it_was_saved(run, tmp_path, language):
+    paragraphs = ESSAYS[language]
+    top = {"ja": ["図書室は夜も必要か？", "三年二組　山田花子"], "en": ["Ann Lee", "Do We Need Lanes?"]}[
+        language
+    ]
+    (tmp_path / "clean.txt").write_text("\n".join(paragraphs), "utf-8")
+    (tmp_path / "titled.txt").write_text("\n\n".join(top + paragraphs), "utf-16")
+    (tmp_path / "windows.txt").write_text("\n　".join(top + paragraphs), "cp932", newline="\r\n")
+    (tmp_path / "marked.md").write_text("# " + "\n\n".join(top + paragraphs), "utf-8")
+    with (tmp_path / "form.csv").open("w", encoding="cp932", newline="") as stream:
+        csv.writer(stream, delimiter=";").writerows(
+            [["一覧"], [], ["氏名", "本文"], ["髙橋", "\n".join(paragraphs)]]
+        )
+    word = docx.Document()
+    for paragraph in top + paragraphs:
+        word.add_paragraph(paragraph)
+    word.save(tmp_path / "word.docx")
+    status, out, _ = run("parse", tmp_path, *FAST, "--format", "json")
+    clean, *others = ([record[key] for key in ("edges", "thesis", "score")] for record in records(out))
+    assert status == 0 and clean[0] and others == [clean] * 5
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.html", "a.csv", "a.rsd", "a.dot", "brat/essay.ann"])
+def test_every_format(run, essay, name):
+    path = essay.parent / name
+    place = ("--format", "brat", "-o", path.parent) if "brat" in name else ("-o", path)
+    assert run("parse", essay, *FAST, *place)[:2] == (0, "")
+    assert JAPANESE[0][:10] in path.read_text("utf-8")
+
+
+def test_options_fill_only_what_a_record_lacks(run, tmp_path):
+    stated = {"text": "Yes.", "language": "en", "meta": {"topic": "own"}}
+    (tmp_path / "a.jsonl").write_text(json.dumps(stated) + '\n{"text": "Yes."}\n')
+    out = run("parse", tmp_path, *FAST, "-f", "json", "--topic", "T", "--stance", "S", "--language", "ja").out
+    assert [(record["language"], record["meta"]) for record in records(out)] == [
+        ("en", {"topic": "own", "stance": "S"}),
+        ("ja", {"topic": "T", "stance": "S"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "no such file"),
+        (b" \n", "empty"),
+        (bytes(range(256)), "binary"),
+        (b"Yes. " * 1001, "1,001 sentences"),
+    ],
+    ids=["missing", "empty", "binary", "too long"],
+)
+def test_bad_input_gets_one_line(run, tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "a.txt").write_bytes(content)
+    status, out, err = run("parse", tmp_path / "a.txt", *FAST)
+    assert (status, out, err.count("\n"), err.count("a.txt")) == (2, "", 1, 1)
+    assert cause in err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--resume",),
+        ("--format", "xlsx"),
+        ("--format", "pdf"),
+        ("-o", "results.pdf"),
+        ("--time-limit", "0"),
+        ("--encoding", "klingon"),
+        ("--model", "nothing"),
+        ("--solver", "nothing"),
+    ],
+    ids=" ".join,
+)
+def test_bad_usage(run, essay, options):
+    status, out, err = run("parse", essay, *FAST, *options)
+    assert (status, out) == (2, "") and options[-1] in err
+
+
+def test_output_never_replaces_an_input_or_the_rules(run, essay):
+    rules = essay.with_name("rules.txt")
+    rules.write_text("// mine\n")
+    for path in (essay, rules):
+        assert "never overwritten" in run("parse", essay, *FAST, "--add-rules", rules, "-o", path).err
+    assert (essay.read_text("utf-8"), rules.read_text()) == (ESSAY, "// mine\n")
+
+
+def test_a_bad_document_is_reported_and_the_rest_go_on(run, tmp_path):
+    path = batch(tmp_path / "a.jsonl", [ESSAY, " ", "賛成だ。" * 1001, "賛成だ。"])
+    status, out, err = run("parse", path, *FAST, "-f", "json")
+    assert status == 1 and [record["id"] for record in records(out)] == ["e0", "e3"]
+    assert "error: e1: " in err and "error: e2: " in err and "2 failed" in err
+
+
+def test_hard_rules_that_cannot_hold(run, essay):
+    rules = essay.with_name("a.mln")
+    rules.write_text("Link(0, 1).\nLink(1, 0).\n")
+    assert run("parse", essay, *FAST, "--add-rules", rules)[:2] == (1, "")
+
+
+def test_explanations_of_what_a_rule_overrode(run, essay):
+    rules = essay.with_name("a.mln")
+    rules.write_text("no_links: !Link(i, j).\n")
+    (record,) = records(run("parse", essay, *FAST, "--add-rules", rules, "--explain", "-f", "json").out)
+    assert not record["edges"] and "no_links" in record["inference"]["explanations"][0]
+
+
+def test_hitting_the_time_limit_is_said(run, tmp_path):
+    path = batch(tmp_path / "a.jsonl", [ESSAY * 10])
+    status, out, err = run("parse", path, *FAST, "-f", "json", "--time-limit", "1e-9")
+    assert status == 0 and not records(out)[0]["inference"]["optimal"]
+    assert "e0: the time limit was hit" in err
+
+
+@pytest.mark.parametrize(("stop", "jobs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGKILL, 2)])
+def test_a_stopped_job_is_resumed_without_repeats(run, tmp_path, stop, jobs):
+    essays, output = batch(tmp_path / "a.jsonl", ["賛成だ。安いからだ。"] * 60), tmp_path / "out.jsonl"
+    command = [sys.executable, "-m", "mlnparse", "parse", *FAST, "--jobs", str(jobs), "-o", output]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        # Standard input stays open, so the job cannot finish before it is stopped.
+        process.stdin.write(b"".join(essays.read_bytes().splitlines(keepends=True)[:50]))
+        process.stdin.flush()
+        while process.poll() is None and not (output.exists() and output.stat().st_size):
+            time.sleep(0.02)
+        children = psutil.Process(process.pid).children()
+        (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+        # The workers share standard error, so it ends only when they have.
+        err = process.stderr.read().decode()
+    assert len(children) >= 2 * (jobs - 1)
+    if stop == signal.SIGINT:
+        assert process.returncode == 130 and "--resume" in err and "Traceback" not in err
+    assert "had been done before" in run("parse", essays, *FAST, "-o", output, "--resume").err
+    assert [record["id"] for record in records(output.read_text("utf-8"))] == [f"e{n}" for n in range(60)]
