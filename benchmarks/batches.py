@@ -79,9 +79,9 @@ def main() -> None:
         print(f"| {size:,} | {jobs} | {seconds:.1f} | {size / seconds:.0f} | {megabytes:.0f} |")
     growth = one.megabytes / runs[sizes[0], 1].megabytes
     print(f"\nTwenty times the essays take {growth:.2f}x the memory.")
-    print(
-        f"Two jobs are {one.seconds / two.seconds:.2f}x as fast as one; outputs {'equal' if same else 'DIFFER'}."
-    )
+    print(f"Two jobs are {one.seconds / two.seconds:.2f}x as fast as one.")
+    if not same:
+        sys.exit("one job and two gave different results")
 
 
 if __name__ == "__main__":

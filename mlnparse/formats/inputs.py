@@ -31,18 +31,19 @@ def find_sources(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = N
     """Each file once, in the order given, a folder's in natural order (2 before 10), with its name."""
     excluded = None if exclude is None else os.path.realpath(exclude)
     found: dict[str, Source] = {}
-    for path in _as_paths(paths):
-        if path != STANDARD_INPUT and os.path.isdir(path):
+    given = _as_paths(paths)
+    # A pattern such as corpus/* names both of brat's files, which are one document.
+    annotated = {path.with_suffix(".txt") for path in given if path.suffix == ".ann"}
+    for path in (path for path in given if path not in annotated):
+        if path == STANDARD_INPUT:
+            sources = [Source(path, "stdin")]
+        elif os.path.isdir(path):
             files = list(_walk(path, excluded))
             if not files:
                 raise InputError(f"{path}: the folder has no files to read; they end in {' '.join(SUFFIXES)}")
             sources = [Source(file, _name(file.relative_to(path)), in_folder=True) for file in files]
-        elif path == STANDARD_INPUT or os.path.exists(path):
-            sources = [
-                Source(
-                    _annotations(path) or path, "stdin" if path == STANDARD_INPUT else _name(Path(path.name))
-                )
-            ]
+        elif os.path.exists(path):
+            sources = [Source(path, _name(Path(path.name)))]
         else:
             raise InputError(f"{path}: there is no such file or folder")
         for source in sources:
@@ -72,7 +73,7 @@ def refuse_overwrite(path: AnyPath, inputs: AnyPath | Iterable[AnyPath], *, is_r
             files = [given, *_walk(given, None)]
         for file in files:
             # brat's two files are one input.
-            pair = [file.with_suffix(".txt"), file.with_suffix(".ann")] if _annotations(file) else [file]
+            pair = [file, file.with_suffix(".txt")] if file.suffix == ".ann" else [file]
             holds_input = target.is_dir() and file.resolve().is_relative_to(target.resolve())
             if holds_input or any(os.path.exists(one) and target.samefile(one) for one in pair):
                 raise InputError(
@@ -90,11 +91,6 @@ def _as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 def _name(path: Path) -> str:
     """The same on every system: macOS spells が as two characters, and a name may not be UTF-8 at all."""
     return unicodedata.normalize("NFC", os.fsencode(path.as_posix()).decode("utf-8", "backslashreplace"))
-
-
-def _annotations(path: Path) -> Path | None:
-    is_brat = path.suffix in (".txt", ".ann") and os.path.isfile(path.with_suffix(".ann"))
-    return path.with_suffix(".ann") if is_brat else None
 
 
 def _walk(folder: Path, excluded: str | None) -> Iterator[Path]:

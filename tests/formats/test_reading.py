@@ -41,6 +41,12 @@ def test_files_of_one_name_get_ids_of_their_own(tmp_path):
     assert len({document.id for document in read_documents([tmp_path / "3A", tmp_path / "3B"])}) == 2
 
 
+def test_a_brat_pair_is_one_document_but_its_text_alone_is_raw(tmp_path):
+    folder(tmp_path, {"a.txt": "We stay. It rains.", "a.ann": "T1\tClaim 0 7\tWe stay\n"})
+    for paths, spans in ((tmp_path, 1), (sorted(tmp_path.iterdir()), 1), (tmp_path / "a.txt", 0)):
+        assert [len(document.units) for document in read_documents(paths)] == [spans]
+
+
 def test_missing_paths_and_empty_folders_are_refused_at_once(tmp_path):
     with pytest.raises(InputError, match="no such file"):
         Inputs(tmp_path / "a.txt")
