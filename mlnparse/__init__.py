@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING, Any
 from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseError, ModelError, RuleError
 
 if TYPE_CHECKING:
+    from mlnparse.formats import read_documents
     from mlnparse.inference.program import Program
     from mlnparse.logic.evidence import Evidence
+    from mlnparse.tasks.calibration import calibrate
+    from mlnparse.tasks.calibration_sheet import read_marked
+    from mlnparse.tasks.evaluation import evaluate
     from mlnparse.tasks.parser import Parser, load
+    from mlnparse.tasks.training import train
     from mlnparse.text.document import Document
 
 __version__ = "0.1.0"
@@ -19,7 +24,12 @@ _HOMES = {
     "Evidence": "logic.evidence",
     "Parser": "tasks.parser",
     "Program": "inference.program",
+    "calibrate": "tasks.calibration",
+    "evaluate": "tasks.evaluation",
     "load": "tasks.parser",
+    "read_documents": "formats",
+    "read_marked": "tasks.calibration_sheet",
+    "train": "tasks.training",
 }
 
 __all__ = [
@@ -33,7 +43,12 @@ __all__ = [
     "Parser",
     "Program",
     "RuleError",
+    "calibrate",
+    "evaluate",
     "load",
+    "read_documents",
+    "read_marked",
+    "train",
 ]
 
 

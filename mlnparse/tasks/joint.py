@@ -40,7 +40,7 @@ def infer(
     inference = Inference(
         solution.optimal,
         solution.gap,
-        tuple(BrokenRule(str(v.rule), dict(v.variables), round(v.cost, 4)) for v in solution.violations),
+        tuple(BrokenRule(str(v.rule), dict(v.variables), round(v.cost, 4)) for v in solution.penalties),
         tuple(str(solution.why(*atom)) for atom in _overridden(part, evidence, solution))
         if explain
         else None,
@@ -49,5 +49,22 @@ def infer(
 
 
 def _overridden(part: Part, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
-    """For each unit, the atom that the scorer liked best, where the rules made it false."""
-    raise NotImplementedError
+    """For each unit, the atom that the scorer liked best, where the rules made it false.
+
+    A best atom that is less likely than not counts only if the rules chose another for that unit.
+    """
+    atoms = []
+    for name, scores in evidence.scores.items():
+        predicate = part.program.predicates[name]
+        if predicate.kind != "hidden":
+            continue
+        domains = [evidence.domains.get(kind) or part.program.constants(kind) for kind in predicate.types]
+        constants = [range(domain) if isinstance(domain, int) else domain for domain in domains]
+        true = set(solution.true(name))
+        decided = {atom[0] for atom in true}
+        for unit, row in enumerate(scores):
+            places = (unit, *np.unravel_index(row.argmax(), row.shape))
+            atom = tuple(options[place] for options, place in zip(constants, places, strict=True))
+            if atom not in true and (row.max() > 0 or atom[0] in decided):
+                atoms.append((name, atom))
+    return atoms

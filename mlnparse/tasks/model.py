@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from mlnparse.errors import InputError, ModelError
-from mlnparse.files import replacing
+from mlnparse.files import read_text, replacing
 from mlnparse.inference.program import Program
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.tasks.task import TASKS, Labels, Part, Task, find_task
@@ -77,11 +77,7 @@ def check_destination(folder: Path) -> None:
 
 def open_model(name: str | os.PathLike[str]) -> Model:
     """Read a shipped model by its name, or a model folder. Write ./NAME for a folder named like a shipped one."""
-    folder = SHIPPED / name if name in NAMES else Path(name)
-    if not (folder / "model.json").is_file():
-        raise ModelError(
-            f"{name} is neither a shipped model nor a folder with a model.json; the models are {', '.join(NAMES)}"
-        )
+    folder = _folder(name)
     try:
         description = json.loads((folder / "model.json").read_text("utf-8"))
         if description["format_version"] > FORMAT_VERSION:
@@ -107,6 +103,27 @@ def open_model(name: str | os.PathLike[str]) -> Model:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"{name}: the model folder is damaged ({cause}); copy or train it again") from error
     return Model(task, parts, graders)
+
+
+def rule_text(name: str | os.PathLike[str], language: str | None = None) -> str:
+    """A model's rule file, read without its weights. A model with rules for each language must be told which."""
+    folder = _folder(name)
+    paths = {key: path for key in (ANY, *LANGUAGES) if (path := _path(folder, "rules", key)).is_file()}
+    if not paths:
+        raise ModelError(f"{name}: the model folder is damaged (it has no rule file); copy or train it again")
+    key = ANY if ANY in paths else language or (next(iter(paths)) if len(paths) == 1 else None)
+    if key not in paths:
+        raise InputError(f"{name} has rules for {' and for '.join(paths)}; choose with --language")
+    return read_text(paths[key])
+
+
+def _folder(name: str | os.PathLike[str]) -> Path:
+    folder = SHIPPED / name if name in NAMES else Path(name)
+    if not (folder / "model.json").is_file():
+        raise ModelError(
+            f"{name} is neither a shipped model nor a folder with a model.json; the models are {', '.join(NAMES)}"
+        )
+    return folder
 
 
 def _path(folder: Path, stem: str, key: str) -> Path:

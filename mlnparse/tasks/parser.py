@@ -8,6 +8,7 @@ from typing import Any
 from mlnparse.errors import InputError, LimitError, ModelError
 from mlnparse.files import read_text
 from mlnparse.inference.program import Program
+from mlnparse.inference.solvers import find_solver
 from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Scores, Shape
@@ -39,7 +40,23 @@ def load(
     `rules` replaces the model's rule file and `add_rules` adds to it. `time_limit` is in seconds a document, for
     inference alone. With `explain`, each document says why the rules overrode the scorer where they did.
     """
+    find_solver(solver)
     model = open_model(name)
+    parts, refusals = with_rules(model, rules, add_rules)
+    if any(part.scorer.settings.scorer == "transformer" for part in parts.values()):
+        from mlnparse.scorers.encoder import shared_encoder
+
+        shared_encoder(device)
+    changed = any(part.program != model.parts[key].program for key, part in parts.items())
+    return Parser(
+        replace(model, parts=parts), time_limit, solver, explain, device, changed, tuple(refusals.items())
+    )
+
+
+def with_rules(
+    model: Model, rules: PathLike | None, add_rules: PathLike | None
+) -> tuple[dict[str, Part], dict[str, InputError]]:
+    """By language, the model's parts under a user's rules; and why the rules do not fit the other parts."""
     parts, refusals = {}, {}
     for key, part in model.parts.items():
         try:
@@ -52,14 +69,7 @@ def load(
             refusals[key] = error
     if not parts:
         raise next(iter(refusals.values()))
-    if any(part.scorer.settings.scorer == "transformer" for part in parts.values()):
-        from mlnparse.scorers.encoder import shared_encoder
-
-        shared_encoder(device)
-    changed = any(part.program != model.parts[key].program for key, part in parts.items())
-    return Parser(
-        replace(model, parts=parts), time_limit, solver, explain, device, changed, tuple(refusals.items())
-    )
+    return parts, refusals
 
 
 @dataclass(frozen=True, repr=False)

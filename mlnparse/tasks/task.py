@@ -82,6 +82,11 @@ class Task:
     # The predicates that `decode` reads, with their arguments' types.
     predicates: Mapping[str, tuple[str, ...]]
     settings = Settings()
+    # The kinds of member that each value of `--scorer` stands for.
+    scorers: Mapping[str, tuple[str, ...]] = {
+        "logistic": ("logistic",),
+        "transformer": ("logistic", "network"),
+    }
     max_units = 1_000
     max_characters = 300_000
     contexts = 1
@@ -163,10 +168,11 @@ class Task:
 
     def members(self, settings: Any) -> tuple[str, ...]:
         """The kinds of member that `settings.scorer` stands for."""
-        kinds = {"logistic": ("logistic",), "transformer": ("logistic", "network")}
-        if settings.scorer not in kinds:
-            raise InputError(f"{self.name} has no scorer {settings.scorer!r}; choose logistic or transformer")
-        return kinds[settings.scorer]
+        if settings.scorer not in self.scorers:
+            raise InputError(
+                f"{self.name} has no scorer {settings.scorer!r}; choose from {', '.join(self.scorers)}"
+            )
+        return self.scorers[settings.scorer]
 
     def first_members(self, settings: Any) -> tuple[str, ...]:
         """The kinds of member of `Part.first`; none if the task has one stage."""

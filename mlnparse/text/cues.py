@@ -1,8 +1,13 @@
 """What a sentence's surface says of its place in an argument: connective, modality, topic and reference."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mlnparse.text.tokens import Token, is_content, tokenize
 from mlnparse.text.wordlists import wordlist, wordset
@@ -52,6 +57,35 @@ def sentence_cues(sentence: str, language: str) -> Cues:
         any(marked.get(lemma) in ("demonstrative", "pronoun") for lemma in lemmas[:OPENING]),
         not modalities.isdisjoint(wordset("discourse", language, "opinion")),
     )
+
+
+def word_names(cues: Cues) -> list[str]:
+    """Lemmas, and pairs of neighbours with content words reduced to their part of speech."""
+    frame = [token.pos if token.lemma in cues.content else token.lemma for token in cues.tokens]
+    return [token.lemma for token in cues.tokens] + list(map(" ".join, pairwise(frame)))
+
+
+def incidence(*groups: Sequence[frozenset[str]]) -> list[NDArray[np.float32]]:
+    """For each group of sets, a matrix of which set has which word, over one sorted vocabulary."""
+    columns = {word: n for n, word in enumerate(sorted(frozenset().union(*(s for g in groups for s in g))))}
+    matrices = []
+    for sets in groups:
+        matrix = np.zeros((len(sets), len(columns)), np.float32)
+        matrix[
+            [row for row, s in enumerate(sets) for _ in s], [columns[word] for s in sets for word in s]
+        ] = 1
+        matrices.append(matrix)
+    return matrices
+
+
+def word_overlap(contents: Sequence[frozenset[str]]) -> NDArray[np.float32]:
+    """Lexical chains: the cosine of two sentences' content words, those rare in the essay counting most."""
+    (words,) = incidence(contents)
+    words *= np.log((len(words) + 1) / words.sum(0))
+    words /= np.sqrt(np.square(words).sum(1, keepdims=True)) + 1e-6
+    cosines = words @ words.T
+    np.fill_diagonal(cosines, 0)
+    return np.sqrt(cosines).round(4)
 
 
 def _topic(tokens: list[Token], language: str) -> frozenset[str]:

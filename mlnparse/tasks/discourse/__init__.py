@@ -9,15 +9,19 @@ import numpy as np
 
 from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
+from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
 from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.sentences import skip_front_matter
 
 if TYPE_CHECKING:
+    from mlnparse.grading.grader import Grader
     from mlnparse.inference.solution import Solution
+    from mlnparse.tasks.model import Model
 
 KINDS = ("causal", "additional", "multinuclear")
 CONSTANTS = [kind.capitalize() for kind in KINDS]
@@ -28,7 +32,7 @@ class Discourse(Task):
     name = "discourse"
     headline = "both F1"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
-    settings = Settings()
+    settings = Settings(penalty=10.0, word_gain=3.0, iterations=50, dropout=0.5, epochs=10)
     contexts = CONTEXTS
 
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
@@ -61,7 +65,15 @@ class Discourse(Task):
             Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
             for unit, opinion in zip(document.units, flags(reading.features)["opinion"].tolist(), strict=True)
         )
-        return replace(document, units=units, edges=tuple(edges))
+        return scoring.with_thesis(replace(document, units=units, edges=tuple(edges)))
+
+    def graded(self, reading: Reading, grader: "Grader") -> Document:
+        return scoring.graded(reading, grader)
+
+    def fit_graders(
+        self, model: "Model", readings: Sequence[Reading], progress: Progress
+    ) -> dict[str, "Grader"]:
+        return scoring.fit_graders(model, readings, progress)
 
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}

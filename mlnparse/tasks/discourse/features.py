@@ -1,5 +1,6 @@
 """The features of Katsumata, Fujita and Tamura: cohesion, relation cues, governing force and position."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlnparse.scorers.features import Bags, Features, Floats, Integers, Pairs
-from mlnparse.text.cues import Cues, sentence_cues
+from mlnparse.text.cues import Cues, incidence, sentence_cues, word_names, word_overlap
 from mlnparse.text.document import Document
 from mlnparse.text.normalise import model_copy
 
@@ -20,6 +21,7 @@ _FLAGS = (
     *("concession", "story", "refers", "no topic", "connective"),
 )
 _OVERLAP_COLUMN = 7
+_KANJI = re.compile("[一-鿿]")
 _SERIES = {"first", "next", "addition"}
 _TURNS = {"contrast", "comparison"}
 _CLOSINGS = {"result", "summary"}
@@ -32,14 +34,15 @@ def essay_features(document: Document) -> Features:
     breaks = [True] + [a.paragraph != b.paragraph for a, b in pairwise(document.units)]
     paragraphs = np.cumsum(breaks) - 1
     flags = _flags(cues, paragraphs)
-    overlap = _overlap([c.content for c in cues])
+    overlap = word_overlap([c.content for c in cues])
+    pieces = word_overlap([_pieces(c.content, language) for c in cues])
     return Features(
         Bags.of(_cue_names(cues, paragraphs, language)),
-        Bags.of(_word_names(c) for c in cues),
-        _unit_numbers(document, cues, paragraphs, flags, overlap),
+        Bags.of(word_names(c) for c in cues),
+        _unit_numbers(document, cues, paragraphs, flags, overlap, pieces),
         text,
         spans,
-        _pairs(cues, paragraphs, flags, overlap),
+        _pairs(cues, paragraphs, flags, overlap, pieces),
     )
 
 
@@ -82,12 +85,6 @@ def _cue_names(cues: Sequence[Cues], paragraphs: Integers, language: str) -> lis
     return names
 
 
-def _word_names(cues: Cues) -> list[str]:
-    """Lemmas, and pairs of neighbours with content words reduced to their part of speech."""
-    frame = [token.pos if token.lemma in cues.content else token.lemma for token in cues.tokens]
-    return [token.lemma for token in cues.tokens] + list(map(" ".join, pairwise(frame)))
-
-
 def _flags(cues: Sequence[Cues], paragraphs: Integers) -> dict[str, NDArray[np.bool_]]:
     """The yes-or-no properties of a sentence that are crossed with those of its head."""
     changes = paragraphs[1:] != paragraphs[:-1]
@@ -110,27 +107,11 @@ def _flags(cues: Sequence[Cues], paragraphs: Integers) -> dict[str, NDArray[np.b
     return dict(zip(_FLAGS, [*places, *np.array(rows).T], strict=True))
 
 
-def _incidence(*groups: Sequence[frozenset[str]]) -> list[Floats]:
-    """For each group of sets, a matrix of which set has which word, over one sorted vocabulary."""
-    columns = {word: n for n, word in enumerate(sorted(frozenset().union(*(s for g in groups for s in g))))}
-    matrices = []
-    for sets in groups:
-        matrix = np.zeros((len(sets), len(columns)), np.float32)
-        matrix[
-            [row for row, s in enumerate(sets) for _ in s], [columns[word] for s in sets for word in s]
-        ] = 1
-        matrices.append(matrix)
-    return matrices
-
-
-def _overlap(contents: Sequence[frozenset[str]]) -> Floats:
-    """Lexical chains: the cosine of two sentences' content words, those rare in the essay counting most."""
-    (words,) = _incidence(contents)
-    words *= np.log((len(words) + 1) / words.sum(0))
-    words /= np.sqrt(np.square(words).sum(1, keepdims=True)) + 1e-6
-    cosines = words @ words.T
-    np.fill_diagonal(cosines, 0)
-    return np.sqrt(cosines).round(4)
+def _pieces(words: frozenset[str], language: str) -> frozenset[str]:
+    """What related words share: their kanji, or their first letters."""
+    if language == "ja":
+        return frozenset(_KANJI.findall("".join(words)))
+    return frozenset(word[:4] for word in words)
 
 
 def _unit_numbers(
@@ -139,6 +120,7 @@ def _unit_numbers(
     paragraphs: Integers,
     flags: dict[str, NDArray[np.bool_]],
     overlap: Floats,
+    pieces: Floats,
 ) -> Floats:
     """Position, and governing force: how much of the essay and of its paragraph a sentence takes up."""
     count = len(cues)
@@ -173,6 +155,26 @@ def _unit_numbers(
         flags["opinion"] & (flags["opinion"].cumsum() == 1),
         flags["claim"] & (flags["claim"].cumsum() == 1),
         np.full(count, 3 * centrality.mean()),
+        pieces.max(1),
+        np.append(0, pieces.diagonal(1)),
+        np.append(pieces.diagonal(1), 0),
+        5 * (pieces.mean(1) - pieces.mean()),
+        np.append(0, np.diff(lengths)),
+        np.append(np.diff(lengths), 0),
+        # How well the essay as a whole holds together bears on every sentence's having a head.
+        *(
+            np.full(count, value)
+            for value in (
+                *(3 * (flags[name].mean() - 0.2) for name in _FLAGS[4:]),
+                10 * pieces.mean() - 1,
+                5 * pieces.max(1).mean() - 2,
+                5 * pieces.diagonal(1).sum() / count - 1,
+                3 * pieces[-1, :3].max() - 1,
+                2 * (lengths.mean() - 3),
+                3 * lengths.std() - 1,
+                np.log(count / 14),
+            )
+        ),
         np.full(count, document.language == "ja"),
         np.full(count, bool(document.meta.get("auxiliary"))),
     ]
@@ -180,7 +182,11 @@ def _unit_numbers(
 
 
 def _pairs(
-    cues: Sequence[Cues], paragraphs: Integers, flags: dict[str, NDArray[np.bool_]], overlap: Floats
+    cues: Sequence[Cues],
+    paragraphs: Integers,
+    flags: dict[str, NDArray[np.bool_]],
+    overlap: Floats,
+    pieces: Floats,
 ) -> Pairs:
     """Every ordered pair of sentences."""
     count = len(cues)
@@ -189,9 +195,12 @@ def _pairs(
     distance, apart = late - early, paragraphs[late] - paragraphs[early]
     contexts = np.where(apart > 0, 2, distance > 1) + 3 * (targets > sources)
 
-    topics, contents = _incidence([c.topic for c in cues], [c.content for c in cues])
+    topics, contents = incidence([c.topic for c in cues], [c.content for c in cues])
     same_topic, taken_up = topics @ topics.T > 0, topics @ contents.T > 0
     similar = overlap[sources, targets]
+    alike, lengths = pieces[sources, targets], np.log([len(c.tokens) + 1 for c in cues])
+    starts = np.flatnonzero(flags["opens"])
+    passages = (np.add.reduceat(pieces, starts) / np.bincount(paragraphs)[:, None])[paragraphs]
     backwards = np.tril(overlap)
     nearest_chain = count - 1 - (backwards[:, ::-1] > 0).argmax(1)
     shapes = np.array([_shapes(c) for c in cues])
@@ -221,6 +230,18 @@ def _pairs(
         flags["closing"][sources] * similar,
         flags["conclusion"][sources] * similar,
         flags["opens"][sources] * similar,
+        alike,
+        alike - pieces.mean(1)[targets],
+        alike / (pieces.max(1)[sources] + 1e-6),
+        alike / (pieces.max(1)[targets] + 1e-6),
+        # A sentence that heads a passage speaks for all of it.
+        2 * passages[sources, targets],
+        2 * passages[targets, sources],
+        pieces[np.minimum(sources + 1, count - 1), targets],
+        pieces[sources, np.minimum(targets + 1, count - 1)],
+        pieces[np.maximum(sources - 1, 0), targets],
+        pieces[sources, np.maximum(targets - 1, 0)],
+        abs(lengths[sources] - lengths[targets]),
         # Parallel wording marks equals.
         *(shapes[sources] == shapes[targets]).T,
         *(between[:, [0, 4, 5, 6, 7, 8, 9]] == 0).T,

@@ -1,0 +1,32 @@
+"""The model-labelled sentence graphs. `data` is the folder of corpora."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlnparse import Document, read_documents
+from mlnparse.text.document import Edge, Unit
+
+OURS = Path(__file__).parents[2] / "data"
+SETS = ("ja-essays", "en-essays", "ja-prose")
+
+
+def split(data: Path, name: str, part: str) -> list[Document]:
+    """The "train" or "dev" part of one of `SETS`."""
+    return list(read_documents((OURS if name == "ja-essays" else Path(data)) / name / f"{part}.jsonl"))
+
+
+def additions(data: Path) -> list[Document]:
+    """The further training graphs that come with the project."""
+    japanese = [OURS / "ja-essays" / name for name in ("more.jsonl", "prose.jsonl")]
+    return [*read_documents(japanese), *_ellipse_graphs(data)]
+
+
+def _ellipse_graphs(data: Path) -> Iterator[Document]:
+    """Our labels, joined to the texts, which are ELLIPSE's to distribute."""
+    with (Path(data) / "ellipse" / "train.csv").open(encoding="utf-8", newline="") as file:
+        texts = {row["text_id"]: row["full_text"] for row in csv.DictReader(file)}
+    for labels in map(json.loads, (OURS / "en-essays" / "labels.jsonl").read_bytes().splitlines()):
+        units, edges = (Unit(*unit) for unit in labels["units"]), (Edge(*edge) for edge in labels["edges"])
+        yield Document(texts[labels["id"]], labels["id"], "en", units=tuple(units), edges=tuple(edges))

@@ -1,0 +1,46 @@
+"""`mlnparse train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from mlnparse.cli.console import progress, say
+from mlnparse.cli.options import Encoding
+
+
+def train(
+    task: Annotated[str, Argument(metavar="TASK", help="discourse, argument, roles or reasons.")],
+    data: Annotated[
+        list[Path],
+        Argument(metavar="DATA...", help="Labelled records, or brat, rsd, rs3 or microtext files."),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
+    scorer: Annotated[str, Option(metavar="NAME", help="logistic, lstm or transformer.")] = "logistic",
+    rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from these rules, not the task's own.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change a setting, such as epochs=20 or seed=1."),
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train a model on labelled documents: its scorer, its rule weights and any score."""
+    from mlnparse.formats import read_documents
+    from mlnparse.tasks import training
+    from mlnparse.tasks.model import check_destination
+
+    if not all("=" in change for change in changes or ()):
+        raise BadParameter("write it as NAME=VALUE, such as seed=1", param_hint="--set")
+    check_destination(output)
+    trained = training.train(
+        task,
+        read_documents(data, encoding=encoding, exclude=output),
+        scorer=scorer,
+        rules=rules,
+        settings=dict(change.split("=", 1) for change in changes or ()),
+        progress=progress,
+    )
+    trained.model.save(output)
+    say(f"Wrote {output}. Measure it on other documents with: mlnparse evaluate GOLD --model {output}")
