@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlnparse.inference.arrays import FALSE, TRUE, Array, joined, totals, with_negations
+from mlnparse.inference.arrays import FALSE, TRUE, Array, joined, nodes_of, totals, with_negations
 from mlnparse.inference.bindings import Bindings, Scope
 from mlnparse.inference.joins import join, join_all
 from mlnparse.inference.relations import Relation
@@ -28,6 +28,12 @@ class Layer:
     @cached_property
     def sizes(self) -> Array:
         return np.bincount(self.gates, minlength=len(self.outputs))
+
+    @cached_property
+    def by_input(self) -> tuple[Array, Array]:
+        """The inputs' nodes, sorted, and the order that sorts them."""
+        order = nodes_of(self.inputs).argsort(kind="stable")
+        return nodes_of(self.inputs)[order], order
 
     def sums(self, values: Array) -> Array:
         return totals(self.gates, values[self.inputs], len(self.outputs))

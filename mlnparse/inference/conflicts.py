@@ -67,13 +67,14 @@ class _Finder:
         limit = problem.options.time_limit
         self.deadline = time.monotonic() + (_SECONDS if limit is None else min(_SECONDS, max(limit, 1)))
         self.minimal = True
-        self.situation = replace(network.situation, scores={})
         self.assumed = [
             (name, node - offset, literal < 0)
             for literal in assumed.tolist()
             for name, offset in network.offsets.items()
             if offset <= (node := max(literal, ~literal)) < network.ends[name]
         ]
+        hidden = network.situation.hidden | {name for name, _, _ in self.assumed}
+        self.situation = replace(network.situation, scores={}, hidden=hidden)
 
     def conflict(self) -> Conflict:
         grounder = self.problem.grounder

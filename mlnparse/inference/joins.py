@@ -178,7 +178,10 @@ def _options(
     for argument, term in enumerate(formula.args):
         if set(free_variables(term)) <= bound:
             known.append(argument)
-        elif not (target := _shifted(term)) or conjunction.types[target[0]] != scope.types[formula.name][argument]:
+        elif (
+            not (target := _shifted(term))
+            or conjunction.types[target[0]] != scope.types[formula.name][argument]
+        ):
             return
         elif target[0] in binds:
             # The tuples would repeat the binding once for each value of this argument.

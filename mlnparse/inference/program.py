@@ -127,6 +127,21 @@ class Program:
 
         return find_marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
 
+    def loss(
+        self,
+        evidence: Evidence,
+        truth: Mapping[str, Any],
+        margin: float = 1.0,
+        time_limit: float | None = None,
+    ) -> Any:
+        """The structured hinge loss, as a torch scalar whose gradient reaches the tensors in `evidence.scores`.
+
+        `truth` gives each hidden predicate's true atoms. Each wrong atom adds `margin`.
+        """
+        from mlnparse.inference.margin import structured_loss
+
+        return structured_loss(self.problem(evidence, Options(time_limit)), evidence, truth, margin)
+
     def problem(self, evidence: Evidence | None, options: Options) -> Problem:
         network = self.grounder.network(situate(self.theory, Evidence() if evidence is None else evidence))
         return Problem(self.grounder, network, written_weights(network), options)

@@ -49,7 +49,7 @@ def situate(theory: Theory, evidence: Evidence) -> Situation:
         raise InputError(f"evidence must be an Evidence, not {type(evidence).__name__}")
     scores = {name: read_scores(declared(theory, name), given) for name, given in evidence.scores.items()}
     facts = {name: read_facts(declared(theory, name), given) for name, given in evidence.facts.items()}
-    query = evidence.query and {declared(theory, name).name for name in evidence.query}
+    query = None if evidence.query is None else {declared(theory, name).name for name in evidence.query}
     domains = _domains(theory, evidence.domains, [*scores.items(), *facts.items()])
     graphs = {rule.formula.name for rule in theory.rules if isinstance(rule.formula, Acyclic)}
     relations, hidden, arrays, fixed = {}, set(), {}, {}
@@ -63,7 +63,7 @@ def situate(theory: Theory, evidence: Evidence) -> Situation:
         true, false, unknown = table.truths(given)
         closed = predicate.kind == "observed"
         if query is not None and predicate.kind != "defined":
-            closed = name not in query and (closed or len(true) + len(false) > 0)
+            closed = name not in query and (closed or given is not None)
         if closed and predicate.kind == "observed" and name in scores:
             raise InputError(f"{name} is observed, so it takes facts and no scores; remove the * to infer it")
         if closed and not len(unknown) and name not in scores and name not in graphs:

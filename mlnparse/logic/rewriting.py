@@ -46,11 +46,19 @@ def reweighted(theory: Theory, weights: Mapping[int, float]) -> Theory:
     return read_theory(_edited(theory.pieces, edits))
 
 
+def has_copies(rule: Rule) -> bool:
+    parts = (part for node in (rule.formula, rule.factor) if node for part in walk(node))
+    return not rule.hard and any(
+        getattr(part, "plus", False) or getattr(part, "star", False) for part in parts
+    )
+
+
 def expanded(theory: Theory, constants: Mapping[str, Sequence[Constant]]) -> Theory:
     """The theory with each soft rule that has `+` or `*` written out, so that each copy can have a weight."""
     edits = []
     for rule in theory.rules:
-        if not rule.hard and (copies := _copies(rule, constants)):
+        if has_copies(rule):
+            copies = _copies(rule, constants)
             newline = "\r\n" if "\r\n" in rule.statement.piece.text else "\n"
             edits.append((rule.statement, 0, len(rule.statement.text), newline.join(copies)))
     return read_theory(_edited(theory.pieces, edits)) if edits else theory
@@ -61,8 +69,6 @@ def _copies(rule: Rule, constants: Mapping[str, Sequence[Constant]]) -> list[str
     parts = [part for node in (rule.formula, rule.factor) if node for part in walk(node)]
     names = list(dict.fromkeys(part.name for part in parts if isinstance(part, Variable) and part.plus))
     stars = [text.rindex("*", 0, part.at) for part in parts if isinstance(part, Atom) and part.star]
-    if not names and not stars:
-        return []
     choices: list[Sequence[Constant]] = [constants[rule.types[name]] for name in names]
     choices += [("", "!")] * len(stars)
     if (count := math.prod(map(len, choices))) > MAX_COPIES:

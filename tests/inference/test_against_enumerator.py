@@ -7,6 +7,7 @@ import pytest
 
 from mlnparse import InfeasibleError, Program
 from mlnparse.inference import network, relaxation, search
+from mlnparse.inference.moves import Moves
 from tests.enumerator import random_case
 
 PROGRAMS = int(os.environ.get("MLNPARSE_PROGRAMS", "300"))
@@ -77,3 +78,63 @@ def test_with_no_time_the_world_is_valid_and_the_gap_is_honest():
         score = case.totals[case.number_of(solution)]
         assert score + solution.gap >= case.totals.max() - 1e-6, case.source
         assert np.isfinite(solution.gap) and solution.optimal == (solution.gap == 0)
+
+
+def test_why():
+    for case, program in feasible_cases(range(4 * 10**6, 4 * 10**6 + PROGRAMS // 3)):
+        solution = program.solve(case.evidence)
+        world = case.number_of(solution)
+        name = [*case.hidden, *case.definitions][
+            len(case.source) % (len(case.hidden) + len(case.definitions))
+        ]
+        args = case.atoms(name)[-1]
+        truth, why = case.atom(name, args), solution.why(name, args)
+        flipped = np.where(truth != truth[world], case.totals, -np.inf).max()
+        assert why.value == truth[world] and name in str(why)
+        assert why.cost == pytest.approx(case.totals[world] - flipped, abs=1e-6), case.source
+        assert (why.conflict is None) == np.isfinite(flipped)
+        if name in case.hidden:
+            other = world ^ (1 << list(case.worlds).index((name, args)))
+            for number, (weight, _, _) in enumerate(case.rules):
+                change = sum((1 * t[other] - t[world]) * amount for _, t, amount in case.groundings(number))
+                expected = weight * change if weight is not None else -np.inf if change else 0
+                assert why.rules.get(f"r{number}", 0) == pytest.approx(expected, abs=1e-6), case.source
+
+
+def test_conflicts_are_minimal():
+    checked = 0
+    for case in map(random_case, range(5 * 10**6, 5 * 10**6 + PROGRAMS)):
+        if case.allowed().any():
+            continue
+        with pytest.raises(InfeasibleError) as caught:
+            Program.from_text(case.source).solve(case.evidence)
+        conflict = caught.value.conflict
+        written = {
+            f"{'!' * (not t)}{n}({', '.join(map(str, a))})": {(n, a): t} for (n, a), t in case.fixed.items()
+        }
+        facts = {atom: t for fact in conflict.facts for atom, t in written.get(fact, {}).items()}
+        assert not case.allowed(conflict.rules, facts).any(), case.source
+        for rule in conflict.rules:
+            assert case.allowed(set(conflict.rules) - {rule}, facts).any(), case.source
+        for atom in facts if all(fact in written for fact in conflict.facts) else ():
+            assert case.allowed(conflict.rules, {a: t for a, t in facts.items() if a != atom}).any(), (
+                case.source
+            )
+        checked += 1
+    assert checked > 10
+
+
+def test_changes_of_counts_under_moves():
+    random = np.random.default_rng(0)
+    for case, program in feasible_cases(range(6 * 10**6, 6 * 10**6 + PROGRAMS // 3)):
+        ground = program.problem(case.evidence, search.Options()).network
+        base, soft = ground.circuit.base, [not rule.hard for rule in ground.compiled.rules]
+        atoms, flips = random.random(base) < 0.3, random.random((6, base)) < 0.25
+        atoms[0] = flips[:, 0] = False
+        world, found = ground.circuit.evaluate(atoms), np.zeros((len(soft), 6))
+        for rule, changes in Moves(ground, world, *flips.nonzero(), 6).counts():
+            found[rule] += changes
+        expected = [
+            ground.counts(ground.circuit.evaluate(atoms ^ flip)) - ground.counts(world) for flip in flips
+        ]
+        assert found[soft] == pytest.approx(np.array(expected).T[soft]), case.source

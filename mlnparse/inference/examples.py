@@ -1,0 +1,117 @@
+"""Labelled problems, and the parameters that learning fits to them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mlnparse.errors import InputError
+from mlnparse.inference.arrays import Array
+from mlnparse.inference.network import Network
+from mlnparse.inference.situation import atom_keys, declared, situate
+from mlnparse.logic.evidence import Evidence, read_facts
+from mlnparse.logic.source import write_atom
+from mlnparse.logic.theory import Theory
+
+Truth = Mapping[str, Any]
+"""For each hidden predicate, its true atoms in any form that `Evidence.facts` takes. The others are false."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    network: Network
+    world: Array
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A vector of each rule's weight, then a scale and a bias for each predicate in `scored`."""
+
+    rules: int
+    scored: Sequence[str]
+    prior: Array
+    """The centre of the prior."""
+    deviation: float
+    lowest: Array
+    highest: Array
+
+    def node_features(self, network: Network) -> list[tuple[int, Array]]:
+        """For each scale and bias, its place in the vector and what it multiplies at each node."""
+        features = []
+        for number, name in enumerate(self.scored):
+            if name in network.situation.scores:
+                own = np.zeros(network.circuit.size)
+                own[network.nodes(name)] = 1
+                features += [
+                    (self.rules + 2 * number, own * network.scores),
+                    (self.rules + 2 * number + 1, own),
+                ]
+        return features
+
+
+def true_world(network: Network, truth: Truth) -> Array:
+    """The world in which the atoms given, and those that the evidence fixes as true, are true."""
+    if not isinstance(truth, Mapping):
+        raise InputError("the labels must be a dictionary of each hidden predicate's true atoms")
+    atoms = np.zeros(network.circuit.base, bool)
+    predicates = {name: declared(network.theory, name) for name in truth}
+    for name in network.compiled.base:
+        if name in network.situation.fixed:
+            atoms[network.situation.fixed[name][0] + network.offsets[name]] = True
+        if name not in truth:
+            if name in network.situation.fixed:
+                continue
+            raise InputError(f"the labels lack {name}; give its true atoms, even if there are none")
+        if isinstance(given := read_facts(predicates[name], truth[name]), dict):
+            true = [args for args, value in given.items() if value]
+            atoms[atom_keys(predicates[name], true, network.situation.domains) + network.offsets[name]] = True
+        elif given.shape == network.scope.shape(name):
+            atoms[network.nodes(name)] |= given.ravel()
+        else:
+            raise InputError(
+                f"the labels of {name} have shape {given.shape}, not {network.scope.shape(name)}"
+            )
+    return network.circuit.evaluate(atoms)
+
+
+def broken_rules(network: Network, world: Array) -> list[str]:
+    """The names of the hard rules that a world breaks, and "the evidence" if it contradicts that."""
+    compiled, support = network.compiled, network.support(world)
+    numbers = {
+        rule
+        for rule, name in compiled.acyclic
+        if compiled.rules[rule].hard and network.is_cyclic(name, world)
+    }
+    for term in compiled.hard:
+        if any(world[literals].all(0).any() for literals, _ in network.candidates(term, support)):
+            numbers.add(term.rule)
+    names = [compiled.rules[number].name for number in sorted(numbers)]
+    return names + ["the evidence"] * bool(world[network.ruled_out()].any())
+
+
+def with_domains(theory: Theory, evidence: Evidence, truth: Truth) -> Evidence:
+    """The evidence with every type's constants listed, counting those that only the labels use."""
+    if not isinstance(evidence, Evidence) or not isinstance(truth, Mapping):
+        raise InputError("an example is a pair of an Evidence and a dictionary of true atoms")
+    if all(name in evidence.domains or name in theory.constants for name in theory.types):
+        return evidence
+    domains = situate(theory, replace(evidence, facts={**evidence.facts, **truth})).domains
+    return replace(evidence, domains={name: domain.constants for name, domain in domains.items()})
+
+
+def split_labels(theory: Theory, evidence: Evidence) -> tuple[Evidence, Truth]:
+    """A training database as evidence and labels. Its query, or else every hidden predicate, is to be learned.
+
+    An atom that it does not list is false.
+    """
+    hidden = [name for name, predicate in theory.predicates.items() if predicate.kind == "hidden"]
+    query = hidden if evidence.query is None else list(evidence.query)
+    if any(theory.predicates[name].kind == "defined" for name in query):
+        raise InputError("a definition follows from other atoms; put their predicates in the query instead")
+    for name, facts in evidence.facts.items():
+        for args in (args for args, value in facts.items() if value is None):
+            raise InputError(f"?{write_atom(name, args)}: training data has no unknown atoms; give its truth")
+    facts = {**{name: {} for name in hidden}, **evidence.facts}
+    given = {name: atoms for name, atoms in facts.items() if name not in query}
+    return replace(evidence, facts=given, query=query), {name: facts.get(name, {}) for name in query}

@@ -1,0 +1,138 @@
+"""Fits the weights of soft rules to labelled examples."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlnparse.errors import InputError, LimitError
+from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world, with_domains
+from mlnparse.inference.margin import fit_margin
+from mlnparse.inference.program import Program
+from mlnparse.inference.pseudo import collect_choices, fit_pseudo_likelihood
+from mlnparse.inference.search import Options
+from mlnparse.inference.situation import situate
+from mlnparse.logic.evidence import Evidence
+from mlnparse.logic.rewriting import expanded, has_copies, reweighted
+from mlnparse.logic.syntax import Acyclic, Constant
+from mlnparse.logic.theory import Theory
+
+METHODS = ("pseudo-likelihood", "max-margin")
+MAX_INTERVALS = 1_000
+
+# A scale stays above 0, so that infinite scores keep their meaning.
+_LOWEST_SCALE = 0.01
+
+Example = tuple[Evidence, Truth]
+
+
+@dataclass(frozen=True)
+class Learned:
+    program: Program
+    """The same text with new weights, and a line for each copy of a rule with `+` or `*`."""
+    scaling: Mapping[str, tuple[float, float]]
+    """With `fit_scores`, each scored predicate's (scale, bias): use `score * scale + bias` from now on."""
+    intervals: Mapping[str, tuple[float, float]]
+    """With `intervals`, each soft rule's 95% credible interval, by name."""
+    skipped: Mapping[int, list[str]]
+    """The examples, numbered from 0, that were left out, with the hard rules that their labels break."""
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {rule.name: rule.weight for rule in self.program.rules if rule.weight is not None}
+
+
+def learn(
+    program: Program,
+    examples: Iterable[Example],
+    *,
+    method: str = METHODS[0],
+    fit_scores: bool = False,
+    keep_signs: bool = False,
+    intervals: bool = False,
+    prior: float = 2.0,
+    time_limit: float | None = 5.0,
+) -> Learned:
+    """Fit every soft rule's weight to pairs of evidence and true atoms.
+
+    The prior is Gaussian with standard deviation `prior`, around the weights as written (0 if there is none),
+    a scale of 1 and a bias of 0. With `keep_signs`, a weight may reach 0 but not cross it, so a cheap penalty
+    never becomes a costly bonus. `time_limit` is for each of max-margin's solves.
+    """
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}; choose {' or '.join(METHODS)}")
+    if intervals and method != METHODS[0]:
+        raise InputError(f"a margin is no probability, so it gives no intervals; use {METHODS[0]}")
+    if not 0 < prior < np.inf:
+        raise InputError(f"the prior's standard deviation must be a number above 0, not {prior}")
+    pairs = [(with_domains(program.theory, evidence, truth), truth) for evidence, truth in examples]
+    if not pairs:
+        raise InputError("there are no examples to learn from")
+    program, pairs = _with_copies(program, pairs)
+    scored = sorted({name for evidence, _ in pairs for name in evidence.scores}) if fit_scores else []
+    parameters, rules = _parameters(program.theory, scored, prior, keep_signs), program.rules
+    if intervals and len(rules) > MAX_INTERVALS:
+        raise LimitError(f"intervals are given for up to {MAX_INTERVALS:,} rules, not {len(rules):,}")
+    skipped: dict[int, list[str]] = {}
+    labelled, ranges = _labelled(program, pairs, skipped), {}
+    if method == METHODS[1]:
+        vector = fit_margin(list(labelled), parameters, Options(time_limit))
+    else:
+        choices = collect_choices(labelled, parameters)
+        vector = fit_pseudo_likelihood(choices, parameters) if len(parameters.prior) else parameters.prior
+    soft = {number: float(vector[number]) for number, rule in enumerate(rules) if not rule.hard}
+    if intervals and soft:
+        from mlnparse.inference.intervals import half_widths
+
+        reach = half_widths(choices, parameters, vector).tolist()
+        ranges = {rules[n].name: (weight - reach[n], weight + reach[n]) for n, weight in soft.items()}
+    scaling = dict(zip(scored, map(tuple, vector[len(rules) :].reshape(-1, 2).tolist()), strict=True))
+    return Learned(Program(reweighted(program.theory, soft)), scaling, ranges, skipped)
+
+
+def _parameters(theory: Theory, scored: list[str], deviation: float, keep_signs: bool) -> Parameters:
+    prior = [rule.weight or 0.0 for rule in theory.rules] + [1.0, 0.0] * len(scored)
+    signs = [isinstance(r.formula, Acyclic) or keep_signs * np.sign(r.weight or 0) for r in theory.rules]
+    lowest = [0 if sign > 0 else -np.inf for sign in signs]
+    highest = [0 if sign < 0 else np.inf for sign in signs] + [np.inf] * (2 * len(scored))
+    lowest += [_LOWEST_SCALE, -np.inf] * len(scored)
+    return Parameters(
+        len(theory.rules),
+        scored,
+        np.array(prior),
+        deviation,
+        np.array(lowest, float),
+        np.array(highest, float),
+    )
+
+
+def _with_copies(program: Program, pairs: list[Example]) -> tuple[Program, list[Example]]:
+    """Write out the rules with `+` and `*`. The constants that they then name belong to every example."""
+    if not any(map(has_copies, program.rules)):
+        return program, pairs
+    domains = [situate(program.theory, evidence).domains for evidence, _ in pairs]
+    constants: dict[str, list[Constant]] = {
+        name: list(dict.fromkeys(c for own in domains for c in own[name].constants)) for name in domains[0]
+    }
+    theory, widened = expanded(program.theory, constants), []
+    for (evidence, truth), own in zip(pairs, domains, strict=True):
+        listed = {name: list(domain.constants) for name, domain in own.items()}
+        for name, mentioned in theory.mentions.items():
+            listed[name] += [c for c in mentioned if isinstance(c, str) and c not in own[name].positions]
+        widened.append((replace(evidence, domains=listed), truth))
+    return Program(theory), widened
+
+
+def _labelled(program: Program, pairs: list[Example], skipped: dict[int, list[str]]) -> Iterator[Labelled]:
+    for number, (evidence, truth) in enumerate(pairs):
+        network = program.grounder.network(situate(program.theory, evidence))
+        world = true_world(network, truth)
+        if names := broken_rules(network, world):
+            skipped[number] = names
+        else:
+            yield Labelled(network, world)
+    if len(skipped) == len(pairs):
+        names = list(dict.fromkeys(name for names in skipped.values() for name in names))
+        raise InputError(
+            f"the labels of every example break {', '.join(names)}; correct them, or give the rule a weight"
+        )

@@ -1,0 +1,135 @@
+"""Pseudo-likelihood: the probability of each atom, and of each block of atoms, given all the others.
+
+A block is the atoms that differ only in their `!` arguments or, if there are none, share their first. Where
+at most one of them is true, it competes with the others. Single flips alone could never compare two heads
+of one sentence, and could not move at all under an exactly-one rule.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse
+
+from mlnparse.inference.arrays import NONE, Array, joined, totals
+from mlnparse.inference.examples import Labelled, Parameters
+from mlnparse.inference.moves import Moves
+from mlnparse.inference.network import Network
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Each row is an alternative to the truth, which it outscores by `features @ parameters + offsets`."""
+
+    features: sparse.csr_array
+    offsets: Array
+    groups: Array
+    """Alternatives in one group exclude each other. Groups are numbered in order."""
+    examples: Array
+    """The example that each row is of."""
+    overlap: int
+    """The most groups that one grounding bears on."""
+
+    def probabilities(self, vector: Array) -> tuple[float, Array]:
+        """The negative log pseudo-likelihood, and each alternative's probability."""
+        scores = self.features @ vector + self.offsets
+        tops = np.zeros(self.groups[-1] + 1 if len(scores) else 0)
+        high = (scores > 0).nonzero()[0]
+        np.maximum.at(tops, self.groups[high], scores[high])
+        shares = np.exp(scores - tops[self.groups])
+        sums = totals(self.groups, shares, len(tops)) + np.exp(-tops)
+        return float((np.log(sums) + tops).sum()), shares / sums[self.groups]
+
+
+def collect_choices(examples: Iterable[Labelled], parameters: Parameters) -> Choices:
+    features, offsets, groups, owners, overlap, count = [], [], [], [], 1, 0
+    for number, example in enumerate(examples):
+        matrix, shifts, labels = _choices(example, parameters)
+        features.append(matrix)
+        offsets.append(shifts)
+        groups.append(labels + count)
+        owners.append(np.full(len(labels), number, np.int32))
+        count += int(labels[-1]) + 1 if len(labels) else 0
+        network = example.network
+        widest = max((len(term.conjunction.hidden) for term in network.compiled.soft), default=1)
+        predicates = [network.theory.predicates[name] for name in network.compiled.base]
+        overlap = max(overlap, widest * (1 + any(len(p.types) > 1 and not p.exclusive for p in predicates)))
+    return Choices(sparse.vstack(features, "csr"), joined(offsets), joined(groups), joined(owners), overlap)
+
+
+def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_array, Array, Array]:
+    network, world = example.network, example.world
+    atoms = np.arange(1, network.circuit.base)
+    blocks = _blocks(network)
+    chosen, filled = np.zeros(len(atoms) + 1, np.intp), np.bincount(blocks, world[atoms], len(atoms) + 1)
+    chosen[blocks[world[atoms]]] = atoms[world[atoms]]
+    competing = (blocks > 0) & (filled[blocks] <= 1)
+    # The first moves flip one atom each. The rest put another atom in the place of a block's true one.
+    swaps = (competing & (filled[blocks] == 1) & ~world[atoms]).nonzero()[0]
+    count, later = len(atoms) + len(swaps), len(atoms) + np.arange(len(swaps))
+    nodes = np.concatenate((atoms, atoms[swaps], chosen[blocks[swaps]]))
+    moves = Moves(network, world, np.concatenate((atoms - 1, later, later)), nodes, count)
+    fixed = np.zeros(2 * network.circuit.size, bool)
+    fixed[network.ruled_out()] = True
+    allowed = np.ones(count, bool)
+    allowed[moves.moves[fixed[moves.nodes] | fixed[~moves.nodes]]] = False
+    entries = [(NONE, NONE, np.zeros(0))]
+
+    def enter(place: int, changes: Array) -> None:
+        rows = changes.nonzero()[0]
+        entries.append((rows, np.full(len(rows), place), changes[rows]))
+
+    for rule, changes in moves.counts():
+        if network.compiled.rules[rule].hard:
+            allowed &= changes == 0
+        else:
+            enter(rule, changes)
+    for place, values in parameters.node_features(network):
+        enter(place, moves.gains(values))
+    rows, places, values = (joined(list(part)) for part in zip(*entries, strict=True))
+    matrix = sparse.csr_array(
+        (values, (rows.astype(np.int32), places.astype(np.int32))), (count, len(parameters.prior))
+    )
+    offsets = np.zeros(count) if parameters.scored else moves.gains(network.scores)
+    in_block = atoms - 1
+    in_block[swaps] = later
+    rows = np.concatenate((atoms - 1, in_block[competing]))
+    labels = np.concatenate((atoms, len(atoms) + blocks[competing]))[allowed[rows]]
+    rows = rows[allowed[rows]][labels.argsort(kind="stable")]
+    return matrix[rows], offsets[rows], np.sort(np.unique(labels, return_inverse=True)[1])
+
+
+def _blocks(network: Network) -> Array:
+    """Each hidden atom's block, from 1; 0 if it is in none."""
+    labels, count = [], 1
+    for name in network.compiled.base:
+        shape = network.scope.shape(name)
+        inner = network.theory.predicates[name].exclusive or range(1, len(shape))
+        outer = [1 if axis in inner else size for axis, size in enumerate(shape)]
+        numbers = (count + np.arange(math.prod(outer))).reshape(outer)
+        labels.append(np.broadcast_to(numbers * (len(inner) > 0), shape).ravel())
+        count += math.prod(outer) * bool(math.prod(shape))
+    return joined(labels)
+
+
+def fit_pseudo_likelihood(choices: Choices, parameters: Parameters) -> Array:
+    """The parameters at the mode of the posterior."""
+    precision, transposed = parameters.deviation**-2, choices.features.T
+    # L-BFGS needs far fewer steps when every parameter has about the same curvature.
+    shares = choices.probabilities(parameters.prior)[1]
+    units = (transposed.power(2) @ (shares * (1 - shares) + 1e-4) + precision) ** -0.5
+
+    def objective(steps: Array) -> tuple[float, Array]:
+        shift = steps * units
+        loss, shares = choices.probabilities(parameters.prior + shift)
+        return loss + precision * (shift @ shift) / 2, (transposed @ shares + precision * shift) * units
+
+    bounds = optimize.Bounds(
+        *((end - parameters.prior) / units for end in (parameters.lowest, parameters.highest))
+    )
+    options = {"maxiter": 500, "maxcor": 30, "ftol": 1e-11, "gtol": 1e-4}
+    found = optimize.minimize(
+        objective, 0 * units, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
+    return (parameters.prior + found.x * units).round(12)
