@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -29,7 +28,7 @@ def processes(jobs: int) -> Iterator[tuple[Submit, int]]:
     lifeline, held = context.Pipe(duplex=False)
     with lifeline, ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,)) as executor, held:
         try:
-            yield partial(executor.submit, _run), jobs
+            yield lambda task: executor.submit(_run, task), jobs
         except BrokenExecutor:
             raise MlnparseError(
                 "a worker process was killed, perhaps for lack of memory; use --resume with fewer --jobs"

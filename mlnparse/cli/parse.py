@@ -94,7 +94,7 @@ def parse(
         files, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=output
     )
     chosen = "json" if format == "jsonl" else format or output_format(output)
-    protected = [*files, *filter(None, (rules, add_rules))]
+    protected = files + [str(path) for path in (rules, add_rules) if path]
     with open_writer(chosen, output, inputs=protected, resume=resume) as writer:
         kept = writer.done.total()
         items = _with_defaults(writer.unfinished(inputs), language, {"topic": topic, "stance": stance})
