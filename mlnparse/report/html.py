@@ -34,7 +34,7 @@ _END_OF_START = b"<!-- reports -->\n"
 
 def render_page(documents: Iterable[Document]) -> str:
     """A whole page. With several documents it opens on their table and the distribution of their scores."""
-    parts = []
+    parts: list[str] = []
     for document in documents:
         if not parts:
             parts.append(page_start(document))
