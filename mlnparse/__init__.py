@@ -7,7 +7,9 @@ from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseErr
 
 if TYPE_CHECKING:
     from mlnparse.formats import read_documents
+    from mlnparse.inference.learning import learn
     from mlnparse.inference.program import Program
+    from mlnparse.inference.solution import Solution
     from mlnparse.logic.evidence import Evidence
     from mlnparse.tasks.calibration import calibrate
     from mlnparse.tasks.calibration_sheet import read_marked
@@ -24,8 +26,10 @@ _HOMES = {
     "Evidence": "logic.evidence",
     "Parser": "tasks.parser",
     "Program": "inference.program",
+    "Solution": "inference.solution",
     "calibrate": "tasks.calibration",
     "evaluate": "tasks.evaluation",
+    "learn": "inference.learning",
     "load": "tasks.parser",
     "read_documents": "formats",
     "read_marked": "tasks.calibration_sheet",
@@ -43,8 +47,10 @@ __all__ = [
     "Parser",
     "Program",
     "RuleError",
+    "Solution",
     "calibrate",
     "evaluate",
+    "learn",
     "load",
     "read_documents",
     "read_marked",

@@ -208,7 +208,7 @@ class Task:
         from mlnparse.tasks.joint import evidence_for
 
         examples = [(evidence_for(self, part, r), self.atoms(r.document, part.labels)) for r in readings]
-        learned = learn(part.program, examples, fit_scores=True)
+        learned = learn(part.program, examples, fit_scores=True, keep_signs=True)
         return replace(part, program=learned.program, scaling=learned.scaling)
 
     def fit_graders(
