@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mlnparse.errors import InputError
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.conflicts import Conflict, find_conflict
 from mlnparse.inference.moves import Moves
@@ -66,13 +65,11 @@ def _listed(parts: list[str]) -> str:
 
 
 def explain(problem: Problem, world: Array, optimal: bool, name: str, given: Any) -> Explanation:
-    predicate = declared(problem.network.theory, name)
-    if predicate.kind in ("real", "function"):
-        raise InputError(f"{name} has values, and is not true or false")
-    args, relations = read_arguments(predicate, given), problem.network.situation.relations
+    relation, predicate = problem.observed(name), declared(problem.network.theory, name)
+    args = read_arguments(predicate, given)
     atom, keys = write_atom(name, args), atom_keys(predicate, [args], problem.network.situation.domains)
-    if name in relations:
-        value = bool(relations[name].at(keys)[0])
+    if relation is not None:
+        value = bool(relation.at(keys)[0])
         return Explanation(
             atom, value, 0, {}, np.inf, {}, {}, Conflict((), ("!" * (not value) + atom,)), True
         )

@@ -26,6 +26,9 @@ def half_widths(choices: Choices, parameters: Parameters, mode: Array) -> Array:
     by the sandwich formula: from the spread among examples or, with few, by the most that groups overlap.
     """
     covariance, precision = _laplace(choices, parameters, mode), np.eye(len(mode)) / parameters.deviation**2
+    if not (free := parameters.lowest < parameters.highest).all():
+        # Held weights are known, so the others are conditioned on them.
+        covariance = np.linalg.inv(np.linalg.inv(covariance) + np.diag(1e9 * ~free))
     count = int(choices.examples.max(initial=-1)) + 1
     if count >= _ENOUGH_EXAMPLES:
         shares = choices.probabilities(mode)[1]

@@ -1,6 +1,6 @@
 """Fits the weights of soft rules to labelled examples."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from mlnparse.inference.search import Options
 from mlnparse.inference.situation import situate
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import expanded, has_copies, reweighted
+from mlnparse.logic.source import nearest
 from mlnparse.logic.syntax import Acyclic, Constant
 from mlnparse.logic.theory import Theory
 
@@ -30,16 +31,14 @@ Example = tuple[Evidence, Truth]
 class Learned:
     program: Program
     """The same text with new weights, and a line for each copy of a rule with `+` or `*`."""
+    weights: Mapping[str, float]
+    """The learned weights, by rule name."""
     scaling: Mapping[str, tuple[float, float]]
     """With `fit_scores`, each scored predicate's (scale, bias): use `score * scale + bias` from now on."""
     intervals: Mapping[str, tuple[float, float]]
     """With `intervals`, each soft rule's 95% credible interval, by name."""
     skipped: Mapping[int, list[str]]
     """The examples, numbered from 0, that were left out, with the hard rules that their labels break."""
-
-    @property
-    def weights(self) -> dict[str, float]:
-        return {rule.name: rule.weight for rule in self.program.rules if rule.weight is not None}
 
 
 def learn(
@@ -49,53 +48,69 @@ def learn(
     method: str = METHODS[0],
     fit_scores: bool = False,
     keep_signs: bool = False,
+    hold: Collection[str] = (),
     intervals: bool = False,
     prior: float = 2.0,
+    miss_cost: float = 1.0,
     time_limit: float | None = 5.0,
 ) -> Learned:
     """Fit every soft rule's weight to pairs of evidence and true atoms.
 
     The prior is Gaussian with standard deviation `prior`, around the weights as written (0 if there is none),
     a scale of 1 and a bias of 0. With `keep_signs`, a weight may reach 0 but not cross it, so a cheap penalty
-    never becomes a costly bonus. `time_limit` is for each of max-margin's solves.
+    never becomes a costly bonus. The rules named in `hold` keep their weights. For max-margin, a missed atom
+    costs `miss_cost` where a false one costs 1, and `time_limit` is for each solve.
     """
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}; choose {' or '.join(METHODS)}")
     if intervals and method != METHODS[0]:
         raise InputError(f"a margin is no probability, so it gives no intervals; use {METHODS[0]}")
-    if not 0 < prior < np.inf:
-        raise InputError(f"the prior's standard deviation must be a number above 0, not {prior}")
+    if not (0 < prior < 1e6 and 0 < miss_cost < 1e6):
+        raise InputError("the prior's standard deviation, and the cost of a miss, are above 0 and below 1e6")
+    for name in set(hold) - {rule.name for rule in program.rules}:
+        raise InputError(f"there is no rule {name} to hold; {nearest(name, program.rules)}")
     pairs = [(with_domains(program.theory, evidence, truth), truth) for evidence, truth in examples]
     if not pairs:
         raise InputError("there are no examples to learn from")
     program, pairs = _with_copies(program, pairs)
     scored = sorted({name for evidence, _ in pairs for name in evidence.scores}) if fit_scores else []
-    parameters, rules = _parameters(program.theory, scored, prior, keep_signs), program.rules
+    parameters, rules = _parameters(program.theory, scored, prior, keep_signs, hold), program.rules
     if intervals and len(rules) > MAX_INTERVALS:
         raise LimitError(f"intervals are given for up to {MAX_INTERVALS:,} rules, not {len(rules):,}")
     skipped: dict[int, list[str]] = {}
     labelled, ranges = _labelled(program, pairs, skipped), {}
     if method == METHODS[1]:
-        vector = fit_margin(list(labelled), parameters, Options(time_limit))
+        vector = fit_margin(list(labelled), parameters, miss_cost, Options(time_limit))
     else:
         choices = collect_choices(labelled, parameters)
-        vector = fit_pseudo_likelihood(choices, parameters) if len(parameters.prior) else parameters.prior
-    soft = {number: float(vector[number]) for number, rule in enumerate(rules) if not rule.hard}
+        vector = fit_pseudo_likelihood(choices, parameters)
+    soft = {
+        number: float(vector[number])
+        for number, rule in enumerate(rules)
+        if not rule.hard and rule.name not in hold
+    }
     if intervals and soft:
         from mlnparse.inference.intervals import half_widths
 
         reach = half_widths(choices, parameters, vector).tolist()
         ranges = {rules[n].name: (weight - reach[n], weight + reach[n]) for n, weight in soft.items()}
     scaling = dict(zip(scored, map(tuple, vector[len(rules) :].reshape(-1, 2).tolist()), strict=True))
-    return Learned(Program(reweighted(program.theory, soft)), scaling, ranges, skipped)
+    theory = reweighted(program.theory, soft)
+    weights = {rules[number].name: theory.rules[number].weight or 0.0 for number in soft}
+    return Learned(Program(theory), weights, scaling, ranges, skipped)
 
 
-def _parameters(theory: Theory, scored: list[str], deviation: float, keep_signs: bool) -> Parameters:
+def _parameters(
+    theory: Theory, scored: list[str], deviation: float, keep_signs: bool, hold: Collection[str]
+) -> Parameters:
     prior = [rule.weight or 0.0 for rule in theory.rules] + [1.0, 0.0] * len(scored)
     signs = [isinstance(r.formula, Acyclic) or keep_signs * np.sign(r.weight or 0) for r in theory.rules]
     lowest = [0 if sign > 0 else -np.inf for sign in signs]
     highest = [0 if sign < 0 else np.inf for sign in signs] + [np.inf] * (2 * len(scored))
     lowest += [_LOWEST_SCALE, -np.inf] * len(scored)
+    for number, rule in enumerate(theory.rules):
+        if rule.name in hold:
+            lowest[number] = highest[number] = prior[number]
     return Parameters(
         len(theory.rules),
         scored,

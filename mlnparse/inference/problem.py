@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mlnparse.errors import InfeasibleError
+from mlnparse.errors import InfeasibleError, InputError
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.network import Network
+from mlnparse.inference.relations import Relation
 from mlnparse.inference.search import Options
-from mlnparse.inference.situation import Situation
+from mlnparse.inference.situation import Situation, declared
 from mlnparse.logic.compiled import Compiled, compile_rules, exclusions
 from mlnparse.logic.syntax import Atom, walk
 from mlnparse.logic.theory import Rule, Theory
@@ -54,6 +55,12 @@ class Problem:
         from mlnparse.inference.conflicts import ConflictError, find_conflict
 
         return ConflictError(find_conflict(self))
+
+    def observed(self, name: str) -> Relation | None:
+        """A predicate's facts, or None if it is hidden or defined."""
+        if declared(self.network.theory, name).kind in ("real", "function"):
+            raise InputError(f"{name} has values, and is not true or false")
+        return self.network.situation.relations.get(name)
 
     def inferred(self) -> list[str]:
         """The hidden predicates, and the definitions that depend on them."""

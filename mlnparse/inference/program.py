@@ -123,9 +123,9 @@ class Program:
         solver: str | None = None,
     ) -> "Marginals":
         """Each atom's probability: exact in small components, and from about `samples` worlds in the others."""
-        from mlnparse.inference.marginals import find_marginals
+        from mlnparse.inference.marginals import Marginals
 
-        return find_marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
+        return Marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
 
     def loss(
         self,

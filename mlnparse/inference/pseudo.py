@@ -1,11 +1,9 @@
 """Pseudo-likelihood: the probability of each atom, and of each block of atoms, given all the others.
 
-A block is the atoms that differ only in their `!` arguments or, if there are none, share their first. Where
-at most one of them is true, it competes with the others. Single flips alone could never compare two heads
-of one sentence, and could not move at all under an exactly-one rule.
+Where at most one atom of a block is true, it competes with the others. Single flips alone could never
+compare two heads of one sentence, and could not move at all under an exactly-one rule.
 """
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,7 +13,7 @@ from scipy import optimize, sparse
 from mlnparse.inference.arrays import NONE, Array, joined, totals
 from mlnparse.inference.examples import Labelled, Parameters
 from mlnparse.inference.moves import Moves
-from mlnparse.inference.network import Network
+from mlnparse.inference.structure import atom_blocks
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def collect_choices(examples: Iterable[Labelled], parameters: Parameters) -> Cho
 def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_array, Array, Array]:
     network, world = example.network, example.world
     atoms = np.arange(1, network.circuit.base)
-    blocks = _blocks(network)
+    blocks = atom_blocks(network)
     chosen, filled = np.zeros(len(atoms) + 1, np.intp), np.bincount(blocks, world[atoms], len(atoms) + 1)
     chosen[blocks[world[atoms]]] = atoms[world[atoms]]
     competing = (blocks > 0) & (filled[blocks] <= 1)
@@ -100,21 +98,10 @@ def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_arra
     return matrix[rows], offsets[rows], np.sort(np.unique(labels, return_inverse=True)[1])
 
 
-def _blocks(network: Network) -> Array:
-    """Each hidden atom's block, from 1; 0 if it is in none."""
-    labels, count = [], 1
-    for name in network.compiled.base:
-        shape = network.scope.shape(name)
-        inner = network.theory.predicates[name].exclusive or range(1, len(shape))
-        outer = [1 if axis in inner else size for axis, size in enumerate(shape)]
-        numbers = (count + np.arange(math.prod(outer))).reshape(outer)
-        labels.append(np.broadcast_to(numbers * (len(inner) > 0), shape).ravel())
-        count += math.prod(outer) * bool(math.prod(shape))
-    return joined(labels)
-
-
 def fit_pseudo_likelihood(choices: Choices, parameters: Parameters) -> Array:
     """The parameters at the mode of the posterior."""
+    if (parameters.lowest == parameters.highest).all():
+        return parameters.prior
     precision, transposed = parameters.deviation**-2, choices.features.T
     # L-BFGS needs far fewer steps when every parameter has about the same curvature.
     shares = choices.probabilities(parameters.prior)[1]

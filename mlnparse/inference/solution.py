@@ -3,10 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from mlnparse.errors import InputError
 from mlnparse.inference.problem import Problem
 from mlnparse.inference.search import Outcome
-from mlnparse.inference.situation import declared
 from mlnparse.inference.violations import Violation, constant_score, find_violations
 from mlnparse.logic.syntax import Constant
 
@@ -27,10 +25,8 @@ class Solution:
     def true(self, predicate: str) -> list[tuple[Constant, ...]]:
         """The arguments of a predicate's true atoms, sorted."""
         network = self._problem.network
-        if declared(network.theory, predicate).kind in ("real", "function"):
-            raise InputError(f"{predicate} has values, and is not true or false")
-        if predicate in network.situation.relations:
-            return network.atoms(predicate, network.situation.relations[predicate].keys)
+        if (relation := self._problem.observed(predicate)) is not None:
+            return network.atoms(predicate, relation.keys)
         shown = self._problem.showing([predicate]).network
         world = self._world if shown is network else shown.circuit.evaluate(self._world)
         return shown.atoms(predicate, world[shown.nodes(predicate)].nonzero()[0])

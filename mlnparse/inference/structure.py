@@ -3,6 +3,7 @@
 Everything is found in the ground circuit, so it does not matter how a rule was written.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -204,6 +205,22 @@ class Structure:
 
 def structure_of(network: Network) -> Structure:
     return network.memo("structure", network.gates_use_facts, lambda: Structure(network))
+
+
+def atom_blocks(network: Network) -> Array:
+    """A block for each hidden atom, from 1, or 0 for none.
+
+    A block's atoms differ only in their `!` arguments or, if there are none, share their first argument.
+    """
+    labels, count = [], 1
+    for name in network.compiled.base:
+        shape = network.scope.shape(name)
+        inner = network.theory.predicates[name].exclusive or range(1, len(shape))
+        outer = [1 if axis in inner else size for axis, size in enumerate(shape)]
+        numbers = (count + np.arange(math.prod(outer))).reshape(outer)
+        labels.append(np.broadcast_to(numbers * (len(inner) > 0), shape).ravel())
+        count += math.prod(outer) * bool(math.prod(shape))
+    return joined(labels)
 
 
 def segment_rows(structure: Structure, groups: Groups) -> tuple[Rows, Array]:

@@ -58,6 +58,16 @@ def parse_database(theory: Theory, pieces: Iterable[Piece], query: Sequence[str]
     return Evidence(domains, reader.scores, reader.facts, query)
 
 
+def read_atom(theory: Theory, text: str, name: str) -> tuple[str, tuple[Constant, ...]]:
+    """The predicate and arguments of one ground atom. `name` says in an error where it came from."""
+    reader = _Reader(theory, ())
+    reader.read(Statement(text.strip(), Piece(name, text.strip()), 0))
+    if not reader.facts:
+        raise InputError(f"{name} takes an atom with no probability")
+    ((predicate, atoms),) = reader.facts.items()
+    return predicate, next(iter(atoms))
+
+
 class _Reader:
     def __init__(self, theory: Theory, query: Sequence[str]) -> None:
         self.predicates, self.query = theory.predicates, query

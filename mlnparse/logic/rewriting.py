@@ -8,7 +8,7 @@ from itertools import product
 
 from mlnparse.errors import LimitError
 from mlnparse.logic.reader import LABEL, read_declaration, read_theory
-from mlnparse.logic.source import NAME, Piece, Statement, statements, write_constant
+from mlnparse.logic.source import NAME, Piece, Statement, statements, with_includes, write_constant
 from mlnparse.logic.syntax import Atom, Constant, Variable, walk
 from mlnparse.logic.theory import Rule, Theory
 
@@ -22,17 +22,26 @@ def extended(theory: Theory, pieces: Sequence[Piece]) -> Theory:
     """The theory with more statements. They replace rules of the same name, and may repeat declarations."""
     added = [statement for piece in pieces for statement in statements(piece)]
     labels = {match[1] for statement in added if (match := LABEL.match(statement.text))}
-    old = _edited(theory.pieces, [_removal(rule.statement) for rule in theory.rules if rule.label in labels])
-    written = {"".join(d.statement.text.split()) for d in theory.definitions.values()}
-    repeats = []
-    for statement in added:
-        declared = read_declaration(statement)
-        known = declared and theory.predicates.get(declared.name)
-        if (declared and declared == known) or "".join(statement.text.split()) in written:
-            repeats.append(_removal(statement))
+    edits = [_removal(rule.statement) for rule in theory.rules if rule.label in labels]
+    repeated = {_squeezed(statement) for statement in added}
+    edits += [
+        _removal(d.statement) for d in theory.definitions.values() if _squeezed(d.statement) in repeated
+    ]
+    declared = set(map(read_declaration, added)) & set(theory.predicates.values())
+    for statement in (statement for piece in theory.pieces for statement in statements(piece)):
+        if (predicate := read_declaration(statement)) in declared:
+            declared.remove(predicate)
+            edits.append(_removal(statement))
+    old = _edited(theory.pieces, edits)
     if old and not old[-1].text.endswith("\n"):
         old[-1] = replace(old[-1], text=old[-1].text + "\n")
-    return read_theory(old + _edited(pieces, repeats))
+    return read_theory([*old, *pieces])
+
+
+def declared_names(text: str, name: str) -> set[str]:
+    """The predicates that a text would declare as a rule file of its own."""
+    found = (read_declaration(s) for piece in with_includes(text, name) for s in statements(piece))
+    return {predicate.name for predicate in found if predicate}
 
 
 def reweighted(theory: Theory, weights: Mapping[int, float]) -> Theory:
@@ -98,6 +107,10 @@ def _copies(rule: Rule, constants: Mapping[str, Sequence[Constant]]) -> list[str
 def _with_zero(text: str) -> str:
     start = match.end() if (match := LABEL.match(text)) else 0
     return f"{text[:start]}0 {text[start:]}"
+
+
+def _squeezed(statement: Statement) -> str:
+    return "".join(statement.text.split())
 
 
 def _removal(statement: Statement) -> Edit:

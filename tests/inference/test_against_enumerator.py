@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mlnparse import InfeasibleError, Program
-from mlnparse.inference import network, relaxation, search
+from mlnparse.inference import marginals, network, relaxation, search
 from mlnparse.inference.moves import Moves
 from tests.enumerator import random_case
 
@@ -138,3 +138,33 @@ def test_changes_of_counts_under_moves():
             ground.counts(ground.circuit.evaluate(atoms ^ flip)) - ground.counts(world) for flip in flips
         ]
         assert found[soft] == pytest.approx(np.array(expected).T[soft]), case.source
+
+
+def true_marginals(case):
+    shares = np.exp(case.totals - case.totals.max())
+    names = [*case.hidden, *case.definitions]
+    return {
+        (name, args): shares @ case.atom(name, args) / shares.sum()
+        for name in names
+        for args in case.atoms(name)
+    }
+
+
+def test_exact_marginals():
+    for case, program in feasible_cases(range(7 * 10**6, 7 * 10**6 + PROGRAMS // 3)):
+        found = program.marginals(case.evidence)
+        assert found.exact
+        for (name, args), probability in true_marginals(case).items():
+            assert found[name][args] == pytest.approx(probability, abs=1e-9), case.source
+
+
+def test_sampled_marginals_are_within_their_errors(monkeypatch):
+    monkeypatch.setattr(marginals, "MAX_STATES", 0)
+    misses = []
+    for case, program in feasible_cases(range(8 * 10**6, 8 * 10**6 + PROGRAMS // 10)):
+        found = program.marginals(case.evidence, samples=1_000)
+        for (name, args), probability in true_marginals(case).items():
+            if error := found.errors(name)[args]:
+                misses.append(abs(found[name][args] - probability) / error)
+    assert len(misses) > 100
+    assert np.mean(np.array(misses) < 2.4) > 0.9 and 0.3 < np.mean(misses) < 1.2
