@@ -1,0 +1,89 @@
+"""A text's sentences and words, placed both in the user's text and in the model's copy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from mlnparse.scorers.features import Integers
+from mlnparse.text.cues import Cues, sentence_cues
+from mlnparse.text.document import Document, Unit
+from mlnparse.text.normalise import model_copy, origins
+from mlnparse.text.sentences import skip_front_matter, split_sentences
+from mlnparse.text.tokens import Token
+
+LONGEST_PROMPT = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Sentence `s` has the `words[bounds[s]:bounds[s + 1]]`, and stands in paragraph `paragraphs[s]`.
+
+    `spans` (words, 2) are offsets into `text`, the model's copy; `places` are offsets into the user's text.
+    """
+
+    language: str
+    text: str
+    sentences: list[Cues]
+    paragraphs: Integers
+    bounds: Integers
+    words: list[Token]
+    spans: Integers
+    places: Integers
+
+    def ranges(self, units: Sequence[Unit]) -> tuple[Integers, Integers]:
+        """Each unit's first word, and the word after its last. Every unit has at least one."""
+        firsts = self.places[:, 1].searchsorted([unit.start for unit in units], "right")
+        firsts = firsts.clip(max=len(self.words) - 1)
+        return firsts, np.maximum(self.places[:, 0].searchsorted([unit.end for unit in units]), firsts + 1)
+
+    def sections(self) -> list[str]:
+        """The part of the essay that each sentence is in."""
+        last = int(self.paragraphs[-1])
+        names = {0: "introduction", last: "conclusion"} if last else {0: "whole"}
+        return [names.get(paragraph, "body") for paragraph in self.paragraphs.tolist()]
+
+
+def text_order(units: Sequence[Unit]) -> Integers:
+    """The units' numbers, in the order in which they stand in the text."""
+    return np.argsort([unit.start for unit in units], kind="stable")
+
+
+@lru_cache(maxsize=1)
+def body(text: str, language: str) -> tuple[Unit, ...]:
+    """The sentences below any title, name or essay question."""
+    sentences = split_sentences(text, language)
+    skipped = len(sentences) - len(skip_front_matter(text, sentences, language))
+    if len(sentences) > skipped + 1:
+        first, second = sentences[skipped : skipped + 2]
+        alone = first.paragraph != second.paragraph and first.end - first.start <= LONGEST_PROMPT
+        skipped += alone and (text[first.end - 1] in "?？" or text[first.end - 1].isalnum())
+    return sentences[skipped:]
+
+
+def layout_of(document: Document) -> Layout:
+    """The layout of the essay itself; or of the whole text, if a given unit stands above the essay."""
+    text, language = document.text, document.language or "en"
+    sentences = body(text, language)
+    if not sentences or any(unit.end <= sentences[0].start for unit in document.units):
+        sentences = split_sentences(text, language) or (Unit(0, len(text)),)
+    return _layout(text, language, sentences)
+
+
+# Finding the spans and scoring them ask about the same text in turn.
+@lru_cache(maxsize=1)
+def _layout(text: str, language: str, sentences: tuple[Unit, ...]) -> Layout:
+    copy, stretches = model_copy(Document(text, language=language, units=sentences))
+    cues = [sentence_cues(copy[start:end], language) for start, end in stretches]
+    words, spans, places = list[Token](), [], []
+    for sentence, own, (start, _) in zip(sentences, cues, stretches, strict=True):
+        quote = text[sentence.start : sentence.end]
+        tokens = own.tokens or [Token("", "", "", 0)]
+        offsets = np.array([(token.start, token.start + len(token.surface)) for token in tokens])
+        words += tokens
+        spans.append(start + offsets)
+        places.append(sentence.start + np.array([*origins(quote, language), len(quote)])[offsets])
+    paragraphs = np.array([sentence.paragraph for sentence in sentences]) - sentences[0].paragraph
+    bounds = np.cumsum([0, *map(len, spans)])
+    return Layout(language, copy, cues, paragraphs, bounds, words, np.vstack(spans), np.vstack(places))

@@ -1,0 +1,66 @@
+"""The second stage's features: what the first believes of each unit, of its neighbours and of its rivals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mlnparse.scorers.features import Bags, Features, Floats
+from mlnparse.tasks.argument.layout import text_order
+from mlnparse.tasks.task import Reading
+
+
+def beliefs_in_context(reading: Reading) -> Features:
+    """Beliefs about labels and links as numbers, so that a paragraph's choices can inform one another.
+
+    A link is scored from the numbers of both its ends, and so from the probability that each is a claim.
+    """
+    pairs, beliefs = reading.features.pairs, reading.beliefs
+    assert pairs
+    paragraphs = np.array([unit.paragraph for unit in reading.document.units])
+    peers = (paragraphs[:, None] == paragraphs) & ~np.eye(len(paragraphs), dtype=bool)
+    links, roots, labels = reading.edge_grid().sum(2), beliefs.roots, beliefs.labels
+    ranks = text_order(reading.document.units).argsort()
+    before = (ranks[:, None] - ranks == 1) * peers
+    after = before.T
+    own = np.column_stack([labels, roots])
+    rivals = np.column_stack([(peers * column).max(1) for column in own.T])
+    numbers = np.column_stack(
+        [
+            _logs(own),
+            2 * own,
+            2 * rivals,
+            _logs(rivals[:, -1]) / 2,
+            np.log1p(peers @ own),
+            np.log1p(own.sum(0) - own),
+            before @ own,
+            after @ own,
+            np.log1p(links.sum(0)),
+            links.max(0),
+            2 * roots / (roots + peers @ roots + 1e-6),
+            roots > rivals[:, -1],
+            ~peers.any(1),
+        ]
+    )
+    sources, targets = pairs.sources, pairs.targets
+    grids = (links, links.T, before @ links, after @ links, links @ links.T, links @ links)
+    columns = [
+        np.ones(len(sources)),
+        _logs(beliefs.edges.sum(1)),
+        *_logs(beliefs.edges).T,
+        *(2 * grid[sources, targets] for grid in grids),
+        np.log1p(links.sum(0)[targets] - links[sources, targets]),
+        np.log(abs(ranks[sources] - ranks[targets])),
+        2 * roots[sources] * roots[targets],
+        3 * ~peers[sources, targets],
+    ]
+    nothing = Bags.of([] for _ in paragraphs)
+    return Features(
+        nothing,
+        nothing,
+        numbers.astype(np.float32),
+        pairs=replace(pairs, numbers=np.array(columns, np.float32).T),
+    )
+
+
+def _logs(probabilities: Floats) -> Floats:
+    return np.log(probabilities + 1e-4) + 2
