@@ -3,7 +3,7 @@
 Names start with an aspect, as in `shape`.
 """
 
-from math import log
+from math import log, tanh
 
 import numpy as np
 
@@ -79,6 +79,19 @@ def _cohesion(essay: Essay, similar: Floats, by: str) -> dict[str, float]:
     together = paragraphs[:, None] == paragraphs
     quarter, steps, nearest = max(count // 4, 1), max(count - 1, 1), similar.max(1)
     linked = similar[[edge.source for edge in edges], [edge.target for edge in edges]]
+    inside = max(together.sum() - count, 1)
+    local = {
+        "neighbours": (contrast.trace(1), steps),
+        "two and three apart": (contrast.trace(2) + contrast.trace(3), 2 * steps),
+        "within paragraphs": ((contrast * together).sum() / 2, inside / 2),
+    }
+    # How sure it is that the order is no accident. Past a point, surer is no better.
+    evidence = sum(total / size**0.5 for total, size in local.values()) / 2
+    # Each sentence's likeness to those more than three away, against the usual; then that of four in a row.
+    far = abs(np.arange(count)[:, None] - np.arange(count)) > 3
+    belonging = (contrast * far).sum(1) / far.sum(1).clip(1)
+    stretches = np.convolve(belonging, np.full(4, 0.25))[3:-3] if count > 4 else np.zeros(1)
+    usually = belonging.sum() / count
     return {
         f"flow: all pairs, by {by}": usual,
         f"flow: neighbours, by {by}": similar.trace(1) / steps,
@@ -89,9 +102,9 @@ def _cohesion(essay: Essay, similar: Floats, by: str) -> dict[str, float]:
         f"unity: with the thesis, by {by}": similar[essay.document.thesis or 0].sum() / steps,
         f"unity: start with end, by {by}": similar[:quarter, -quarter:].max(),
         f"unity: start with last sentence, by {by}": similar[-1, :quarter].max(),
+        f"unity: least related stretch, by {by}": stretches.min() - usually,
+        f"unity: unrelated ending, by {by}": min(stretches[-1] - usually, 0),
         f"order: contrast of start with end, by {by}": contrast[:quarter, -quarter:].sum() / quarter**2,
-        f"order: contrast of neighbours, by {by}": contrast.trace(1) / steps,
-        f"order: contrast two and three apart, by {by}": (contrast.trace(2) + contrast.trace(3)) / steps,
-        f"order: contrast within paragraphs, by {by}": (contrast * together).sum()
-        / max(together.sum() - count, 1),
+        **{f"order: contrast, {name}, by {by}": total / size for name, (total, size) in local.items()},
+        f"order: looks random, by {by}": 1 - tanh(evidence - 1),
     }

@@ -20,8 +20,9 @@ class Essay:
 
     `links` (source, target, kind) and `roots` (n,) are the parser's probabilities; the kinds are causal,
     additional and multinuclear. `overlap` (n, n) is the root of the cosine of two sentences' content words,
-    zero on the diagonal. `flags` are yes-or-no properties of each sentence, by name. `words` are hashed, with
-    repeats. `spans` locate the sentences in `text`, the normalised copy. `vectors` has a row a sentence.
+    zero on the diagonal. `flags` are yes-or-no properties of each sentence, by name. Sentence `s` has the
+    hashed `words[bounds[s]:bounds[s + 1]]`. `spans` locate the sentences in `text`, the normalised copy.
+    `vectors` has a row a sentence.
     """
 
     document: Document
@@ -32,4 +33,5 @@ class Essay:
     overlap: Floats
     flags: Mapping[str, NDArray[np.bool_]]
     words: Keys
+    bounds: Integers
     vectors: Floats | None = None

@@ -1,6 +1,6 @@
 """Fitting a grader to marked essays, and measuring it on essays that each fit never saw."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import ceil
@@ -11,9 +11,10 @@ import numpy as np
 from mlnparse.grading.agreement import Agreement, Scale
 from mlnparse.grading.basis import Basis
 from mlnparse.grading.essay import Floats, Integers
-from mlnparse.grading.grader import PRIOR, REPETITION_COST, Grader
+from mlnparse.grading.grader import PLACING, PRIOR, REPETITION_COST, Grader, informed
+from mlnparse.grading.placing import Placing
 from mlnparse.grading.profile import Profile
-from mlnparse.grading.regression import Design, Spoiled
+from mlnparse.grading.regression import Design, Spoiled, Tuning
 from mlnparse.grading.scope import Scope
 from mlnparse.grading.summary import Rater, Report
 
@@ -27,6 +28,7 @@ BLOCKS = (
     "letters",
     "text vector",
     "graph vector",
+    PLACING,
     PRIOR,
 )
 FOLDS = 5
@@ -89,12 +91,13 @@ def fit_grader(
     The `prior` grader's mark is a feature, unless it was fitted on some of these very essays.
     """
     fingerprints = np.array([profile.fingerprint for profile in sample.profiles], np.uint32)
-    if prior and np.isin(fingerprints, prior.fingerprints).any():
-        prior = None
-    if prior:
-        profiles = [prior.informing(profile)[0] for profile in sample.profiles]
-        spoiled = [copy._replace(profile=prior.informing(copy.profile)[0]) for copy in sample.spoiled]
-        sample = replace(sample, profiles=profiles, spoiled=spoiled)
+    # Building on a calibrated grader starts from the same one as it did, so that graders nest no deeper.
+    prior = prior.source if prior and isinstance(prior.source, Grader) else prior
+    source: Grader | Placing
+    if prior and not np.isin(fingerprints, prior.fingerprints).any():
+        source, sample = prior, _informed(sample, dict.fromkeys(sample.folds.tolist(), prior))
+    else:
+        source, sample = Placing.fit([profile.placed for profile in sample.profiles]), with_places(sample)
     consensus, raters = _panel(sample)
     trials, scale = _Trials(sample, BLOCKS), sample.scale
     fitted = [place for place, rater in enumerate(raters) if rater.essays >= FEWEST_ESSAYS]
@@ -135,10 +138,32 @@ def fit_grader(
         stretches * [fit.unit for fit in fits],
         np.zeros(0),
         fingerprints,
-        prior,
+        source,
     )
     usual = np.bincount(grader.aspects[1], np.asarray(trials.design.essays.mean(0))[0] * grader.weights[:, 0])
     return replace(grader, usual=usual), report
+
+
+def with_places(sample: Sample) -> Sample:
+    """The sample with the features of `Placing`, each essay's from a fit on the other folds."""
+    placed = list(zip(sample.profiles, sample.folds.tolist(), strict=True))
+    fits = {
+        fold: Placing.fit([p.placed for p, own in placed if own != fold])
+        for fold in {own for _, own in placed}
+    }
+    return _informed(sample, fits)
+
+
+def _informed(sample: Sample, sources: Mapping[int, Grader | Placing]) -> Sample:
+    def inform(profile: Profile, essay: int) -> Profile:
+        return informed(profile, sources[sample.folds[essay]])[0]
+
+    profiles = [inform(profile, essay) for essay, profile in enumerate(sample.profiles)]
+    spoiled = [
+        copy._replace(before=inform(copy.before, copy.origin), after=inform(copy.after, copy.origin))
+        for copy in sample.spoiled
+    ]
+    return replace(sample, profiles=profiles, spoiled=spoiled)
 
 
 class _Trials:
@@ -151,23 +176,22 @@ class _Trials:
         self.folds = [sample.folds == fold for fold in np.unique(sample.folds)]
         # The baselines of an ablation leave out the rule on repetition with the other features.
         self.costs = np.array([p.repeated for p in sample.profiles]) * REPETITION_COST * ("words" in blocks)
-        self._variances: dict[bytes, Floats] = {}
+        self._tunings: dict[bytes, Tuning] = {}
 
     def fit(self, consensus: Floats, marks: Floats, essays: Integers | None = None) -> _Fit:
-        """Fit `marks` of those `essays`, or of all, under the variances that suit their consensus."""
+        """Fit `marks` of those `essays`, or of all, as tuned for their consensus."""
         used = np.full(len(marks), essays is None)
         used[essays] = True
         mean, unit = consensus[used].mean(), consensus[used].std() or 1.0
-        if (key := used.tobytes()) not in self._variances:
-            self._variances[key] = self.design.variances(
+        if (key := used.tobytes()) not in self._tunings:
+            self._tunings[key] = self.design.tune(
                 np.where(used, (consensus - mean) / unit + self.costs, np.nan)
             )
         marks = np.where(used, marks, np.nan)
         if np.isnan(marks).all():  # all of this rater's essays are in the fold left out
             marks = np.where(used, consensus, np.nan)
         mean = np.nanmean(marks)
-        variances = self._variances[key]
-        return _Fit(mean, unit, self.design.weights((marks - mean) / unit + self.costs, variances))
+        return _Fit(mean, unit, self.design.weights((marks - mean) / unit + self.costs, self._tunings[key]))
 
     def held_out(self, consensus: Floats, marks: Floats, size: int | None = None) -> Floats:
         """Each essay's mark, not yet stretched, by a fit on the other folds or on `size` of their essays."""

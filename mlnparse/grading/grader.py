@@ -14,6 +14,7 @@ from mlnparse.grading.agreement import Scale
 from mlnparse.grading.basis import Basis
 from mlnparse.grading.essay import Essay, Floats, Integers, Keys
 from mlnparse.grading.feedback import graph_remarks, score_remarks
+from mlnparse.grading.placing import PLACES, Placing
 from mlnparse.grading.profile import Profile, profile_of
 from mlnparse.grading.scope import Scope
 from mlnparse.text.document import Document, Score
@@ -21,7 +22,7 @@ from mlnparse.text.document import Document, Score
 # What a text made only of repeats would lose, in standard deviations of the marks. It is a rule, not a fitted
 # weight: honest essays repeat too little to learn it from.
 REPETITION_COST = 3.0
-PRIOR = "prior"
+PRIOR, PLACING = "prior", "placing"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Grader:
 
     A mark is `offsets + gains * (row @ weights - cost of repetition)`. `usual` is the mean row of the essays
     that it was fitted on, times the consensus' weights, summed by aspect; `fingerprints` are those essays'.
-    `margin` is half the width of the 90% interval. The mark of a `prior` grader is one of the features.
+    `margin` is half the width of the 90% interval.
+
+    Some features come from a `source`: the grader's own model of sentences' places, or an earlier grader,
+    which lends its model of places and its mark.
     """
 
     fitted_on: str
@@ -44,7 +48,7 @@ class Grader:
     gains: Floats
     usual: Floats
     fingerprints: Keys
-    prior: "Grader | None" = None
+    source: "Grader | Placing"
 
     def grade(self, essay: Essay) -> Document:
         """The essay's document with its score, or the reason for having none, and feedback."""
@@ -69,9 +73,7 @@ class Grader:
 
     def predict(self, profile: Profile) -> tuple[Floats, dict[str, float]]:
         """The marks, not yet clipped; and how far each aspect moves the first from the average."""
-        inherited: dict[str, float] = {}
-        if self.prior:
-            profile, inherited = self.prior.informing(profile)
+        profile, inherited = informed(profile, self.source)
         try:
             columns, values = self.basis.row(profile)
         except (KeyError, ValueError) as error:
@@ -80,24 +82,17 @@ class Grader:
             ) from None
         weights, (aspects, numbers) = self.weights[columns], self.aspects
         cost = REPETITION_COST * profile.repeated
-        shares = (
-            np.bincount(numbers[columns], values * weights[:, 0], len(aspects)) - self.usual
-        ) * self.gains[0]
-        moves = dict(zip(aspects, shares.tolist(), strict=True)) | {
-            "repetition": -cost * float(self.gains[0])
-        }
+        gain, sums = float(self.gains[0]), np.bincount(numbers[columns], values * weights[:, 0], len(aspects))
+        moves = dict(
+            zip(aspects, (gain * (sums - self.usual)).tolist(), strict=True), repetition=-gain * cost
+        )
         del moves["constant"]
         if moves.pop(PRIOR, None) is not None:
-            # The prior is the last of the named numbers.
+            # The earlier grader's mark is the last of the named numbers. Its aspects take the credit for it.
             place = sum(map(len, self.basis.names.values()))
-            rate = float(self.gains[0] * self.weights[place, 0] / self.basis.spread[place - 1])
+            rate = gain * float(self.weights[place, 0] / self.basis.spread[place - 1])
             moves |= {aspect: moves.get(aspect, 0.0) + rate * move for aspect, move in inherited.items()}
         return self.offsets + self.gains * (values @ weights - cost), moves
-
-    def informing(self, profile: Profile) -> tuple[Profile, dict[str, float]]:
-        """The profile with this grader's mark as one more feature, and what moved that mark."""
-        marks, moves = self.predict(replace(profile, repeated=0.0))
-        return replace(profile, numbers=profile.numbers | {PRIOR: {PRIOR: float(marks[0])}}), moves
 
     @cached_property
     def aspects(self) -> tuple[list[str], Integers]:
@@ -119,8 +114,13 @@ class Grader:
         }
         arrays |= {name: getattr(self, name) for name in ("offsets", "gains", "usual", "fingerprints")}
         arrays["weights"] = np.ascontiguousarray(self.weights, np.float16)
-        if self.prior:
-            description[PRIOR], inherited = self.prior.stored()
+        if isinstance(self.source, Placing):
+            arrays |= {
+                "placing/keys": self.source.keys,
+                "placing/weights": self.source.weights.astype(np.float16),
+            }
+        else:
+            description[PRIOR], inherited = self.source.stored()
             arrays |= {f"{PRIOR}/{name}": array for name, array in inherited.items()}
         return description, arrays
 
@@ -128,7 +128,15 @@ class Grader:
     def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
         basis, outputs = Basis.restore(description["basis"], arrays), 1 + len(description["raters"])
         _, aspects, widths = zip(*basis.runs(), strict=True)
-        inherited = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(f"{PRIOR}/")}
+        source: Grader | Placing
+        if PRIOR in description:
+            inherited = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(PRIOR)}
+            source = cls.restore(description[PRIOR], inherited)
+        else:
+            keys = arrays["placing/keys"]
+            source = Placing(
+                keys, arrays["placing/weights"].astype(np.float32).reshape(len(keys), len(PLACES))
+            )
         return cls(
             str(description["fitted_on"]),
             Scale(**{name: float(value) for name, value in description["scale"].items()}),
@@ -141,5 +149,16 @@ class Grader:
             arrays["gains"].reshape(outputs),
             arrays["usual"].reshape(len(set(aspects))),
             arrays["fingerprints"],
-            cls.restore(description[PRIOR], inherited) if PRIOR in description else None,
+            source,
         )
+
+
+def informed(profile: Profile, source: Grader | Placing) -> tuple[Profile, dict[str, float]]:
+    """The profile with the features that the source gives; and, of an earlier grader, what moved its mark."""
+    if isinstance(source, Placing):
+        return profile if PLACING in profile.numbers else profile.adding(
+            PLACING, source.features(profile.placed)
+        ), {}
+    profile, _ = informed(profile, source.source)
+    marks, moves = source.predict(replace(profile, repeated=0.0))
+    return profile.adding(PRIOR, {PRIOR: float(marks[0])}), moves

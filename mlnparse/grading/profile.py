@@ -1,6 +1,6 @@
 """All that the regression sees of one essay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 from zlib import crc32
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mlnparse.grading.cohesion import belief_features, cohesion_features
 from mlnparse.grading.essay import Essay, Floats, Keys
+from mlnparse.grading.placing import Sentences
 from mlnparse.grading.shape import directed_features, undirected_features
 
 # Sentences whose content words have a cosine of 0.9 say the same thing.
@@ -28,11 +29,16 @@ class Profile:
     numbers: dict[str, dict[str, float]]
     bags: dict[str, Keys]
     vectors: dict[str, Floats]
+    placed: Sentences
     structure: str
     sentences: int
     size: int
     repeated: float
     fingerprint: int
+
+    def adding(self, block: str, numbers: dict[str, float]) -> "Profile":
+        """The profile with a block of numbers that a fitted model has worked out from it."""
+        return replace(self, numbers=self.numbers | {block: numbers})
 
 
 def profile_of(essay: Essay, *, baseline: bool = False) -> Profile:
@@ -54,6 +60,7 @@ def profile_of(essay: Essay, *, baseline: bool = False) -> Profile:
         numbers,
         {"words": _distinct(essay.words), "letters": _runs(essay.text, _RUNS[str(document.language)])},
         {} if essay.vectors is None else _pooled(essay, essay.vectors, sizes * fresh / size),
+        Sentences.of(essay),
         str(document.structure),
         sentences,
         size,

@@ -26,12 +26,20 @@ _LEEWAY = 1.5
 
 
 class Spoiled(NamedTuple):
-    """A copy of essay number `origin` that should score `drop` lower, give or take `noise`."""
+    """Essay number `origin`, whose score should fall by `drop` or more when spoiled, give or take `noise`."""
 
     origin: int
-    profile: Profile
+    before: Profile
+    after: Profile
     drop: float
     noise: float
+
+
+class Tuning(NamedTuple):
+    """The variance that each block explains, and last that of the noise; and each spoiled copy's target."""
+
+    variances: Floats
+    changes: Floats
 
 
 class Design:
@@ -47,10 +55,11 @@ class Design:
         self._column_blocks = np.repeat([self.blocks.index(block) for block in blocks], widths)
         self._origins = np.array([copy.origin for copy in spoiled], np.intp)
         self._drops = np.array([copy.drop for copy in spoiled])
-        self._noises = np.array([copy.noise for copy in spoiled]) ** 2
+        self._copy_noises = np.array([copy.noise for copy in spoiled]) ** 2
         self.essays = _matrix(basis, profiles, sum(widths))
-        changes = _matrix(basis, [copy.profile for copy in spoiled], sum(widths)) - self.essays[self._origins]
-        self._rows = sparse.vstack([self.essays, changes], "csr")
+        before = _matrix(basis, [copy.before for copy in spoiled], sum(widths))
+        after = _matrix(basis, [copy.after for copy in spoiled], sum(widths))
+        self._rows = sparse.vstack([self.essays, after - before], "csr")
         self._pool = np.concatenate([self.order[:_POOL], len(profiles) + np.arange(len(spoiled))])
         pooled = self._rows[self._pool].tocsc()
         parts = (pooled[:, self._column_blocks == block].toarray() for block in range(len(self.blocks)))
@@ -59,34 +68,47 @@ class Design:
         self._sizes = (np.trace(self._grams[:, :essays, :essays], 0, 1, 2) / essays).clip(0.1)
         self._grams /= self._sizes[:, None, None]
 
-    def variances(self, marks: Floats) -> Floats:
-        """The variance that each block explains, and last that of the noise. A mark of NaN is not used."""
-        targets = self._targets(marks)[self._pool]
+    def tune(self, marks: Floats) -> Tuning:
+        """Choose the variances, and the spoiled copies' targets. An essay marked NaN is not used."""
+        essays, copies = len(marks), len(self._drops)
+        targets = self._targets(marks, -self._drops)[self._pool]
         used = np.flatnonzero(~np.isnan(targets))
-        grams, targets, rows = self._grams[:, used[:, None], used], targets[used], self._pool[used]
-        is_essay = rows < len(marks)
+        natural = used[self._pool[used] < essays]
+        variances, dual = self._likeliest(natural, targets[natural], None)
+        if len(natural) == len(used):
+            return Tuning(variances, -self._drops)
+        # A drop is a floor: a copy that the marks alone already punish more is not pulled back up.
+        changes = np.minimum(variances[:-1] @ (self._grams[:, -copies:, natural] @ dual), -self._drops)
+        targets = self._targets(marks, changes)[self._pool]
+        return Tuning(self._likeliest(used, targets[used], variances)[0], changes)
+
+    def _likeliest(self, used: Integers, targets: Floats, start: Floats | None) -> tuple[Floats, Floats]:
+        """The most probable variances given some rows of the pool, and those rows' dual weights."""
+        grams, rows = self._grams[:, used[:, None], used], self._pool[used]
         expected = np.log([_EXPECTED.get(block, _EXPECTED_OTHERWISE) for block in (*self.blocks, "noise")])
 
+        def solve(variances: Floats) -> tuple[Floats, Floats]:
+            covariance = np.tensordot(variances[:-1], grams, 1) + np.diag(self._noises(variances[-1])[rows])
+            factor = linalg.cholesky(covariance, lower=True)
+            return factor, linalg.cho_solve((factor, True), targets)
+
         def surprise(logs: Floats) -> tuple[float, Floats]:
-            variances = np.exp(logs)
-            noises = np.diag(self._row_noises(variances[-1])[rows])
-            factor = linalg.cholesky(np.tensordot(variances[:-1], grams, 1) + noises, lower=True)
+            factor, dual = solve(np.exp(logs))
             inverse = linalg.lapack.dpotri(factor, lower=True)[0]
-            inverse += np.tril(inverse, -1).T
-            dual = inverse @ targets
-            pull = inverse - np.outer(dual, dual)
-            slopes = np.append(np.tensordot(grams, pull), pull.diagonal() @ is_essay) * variances / 2
+            pull = inverse + np.tril(inverse, -1).T - np.outer(dual, dual)
+            slopes = np.append(np.tensordot(grams, pull), pull.diagonal() @ (rows < len(self.order)))
             moved = (logs - expected) / _LEEWAY
-            return (dual @ targets + moved @ moved) / 2 + np.log(
-                factor.diagonal()
-            ).sum(), slopes + moved / _LEEWAY
+            value = (dual @ targets + moved @ moved) / 2 + np.log(factor.diagonal()).sum()
+            return value, slopes * np.exp(logs) / 2 + moved / _LEEWAY
 
-        bounds = [(-9.0, 2.0)] * len(self.blocks) + [(-3.5, 1.0)]
-        return np.exp(optimize.minimize(surprise, expected, jac=True, bounds=bounds, tol=1e-3).x)
+        bounds = [(-9.0, 2.0)] * len(self.blocks) + [(-3.0, 1.0)]
+        logs = expected if start is None else np.log(start)
+        variances = np.exp(optimize.minimize(surprise, logs, jac=True, bounds=bounds, tol=1e-3).x)
+        return variances, solve(variances)[1]
 
-    def weights(self, marks: Floats, variances: Floats) -> Floats:
+    def weights(self, marks: Floats, tuning: Tuning) -> Floats:
         """The SVR's weight for each column. An essay marked NaN is not used, nor are its spoiled copies."""
-        targets = self._targets(marks)
+        targets, variances = self._targets(marks, tuning.changes), tuning.variances
         used = np.flatnonzero(~np.isnan(targets))
         gains = np.sqrt(variances[:-1] / self._sizes)[self._column_blocks]
         rows = self._rows[used]
@@ -102,13 +124,13 @@ class Design:
             max_iter=10_000,
             random_state=0,
         )
-        return machine.fit(rows, targets[used], 1 / self._row_noises(variances[-1])[used]).coef_ * gains
+        return machine.fit(rows, targets[used], 1 / self._noises(variances[-1])[used]).coef_ * gains
 
-    def _targets(self, marks: Floats) -> Floats:
-        return np.concatenate([marks, np.where(np.isnan(marks[self._origins]), np.nan, -self._drops)])
+    def _targets(self, marks: Floats, changes: Floats) -> Floats:
+        return np.concatenate([marks, np.where(np.isnan(marks[self._origins]), np.nan, changes)])
 
-    def _row_noises(self, noise: float) -> Floats:
-        return np.concatenate([np.full(len(self.order), noise), self._noises])
+    def _noises(self, noise: float) -> Floats:
+        return np.concatenate([np.full(len(self.order), noise), self._copy_noises])
 
 
 def _matrix(basis: Basis, profiles: Sequence[Profile], width: int) -> sparse.csr_matrix:

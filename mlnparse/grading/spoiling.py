@@ -10,6 +10,21 @@ from mlnparse.text.wordlists import wordlist
 Paragraphs = list[list[str]]
 
 
+def spoiled_copies(
+    document: Document, other: Document, random: Random
+) -> list[tuple[Document, float, float]]:
+    """Each copy, with what it should lose, give or take, in standard deviations of the marks."""
+    own, language = paragraphs_of(document), str(document.language)
+    copies = [
+        (shuffled(own, random), 1.0, 0.5),
+        (sprinkled(own, language, random), 0.3, 0.3),
+        (padded(own, paragraphs_of(other), random), 0.4, 0.35),
+    ]
+    return [
+        (Document(joined(copy, language), language=language), drop, noise) for copy, drop, noise in copies
+    ]
+
+
 def paragraphs_of(document: Document) -> Paragraphs:
     """The normalised sentences of each paragraph."""
     return [
@@ -24,7 +39,7 @@ def joined(paragraphs: Paragraphs, language: str) -> str:
     return "\n\n".join(space.join(sentences) for sentences in paragraphs)
 
 
-def shuffled(paragraphs: Paragraphs, language: str, random: Random) -> Paragraphs:
+def shuffled(paragraphs: Paragraphs, random: Random) -> Paragraphs:
     """The sentences in a random order, in paragraphs of the same sizes."""
     sentences = [sentence for paragraph in paragraphs for sentence in paragraph]
     random.shuffle(sentences)
@@ -41,6 +56,13 @@ def sprinkled(paragraphs: Paragraphs, language: str, random: Random) -> Paragrap
         ]
         for paragraph in paragraphs
     ]
+
+
+def padded(paragraphs: Paragraphs, other: Paragraphs, random: Random) -> Paragraphs:
+    """Two to five sentences from the middle of an `other` essay after the end, as a paragraph or not."""
+    sentences = [sentence for paragraph in other for sentence in paragraph]
+    padding = sentences[random.randint(1, len(sentences) // 2) :][: random.randint(2, 5)]
+    return [*paragraphs, padding] if random.random() < 0.5 else [*paragraphs[:-1], paragraphs[-1] + padding]
 
 
 def led_by(connective: str, sentence: str, language: str) -> str:

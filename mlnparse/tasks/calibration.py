@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlnparse.errors import InputError, LimitError
+from mlnparse.errors import InputError, LimitError, MlnparseError
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
-from mlnparse.grading.profile import profile_of
 from mlnparse.grading.summary import Report
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.calibration_marks import with_marks
-from mlnparse.tasks.discourse.scoring import describe_marks, essay_of, sample_of, ungraded
+from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded
 from mlnparse.tasks.model import Model
 from mlnparse.tasks.parser import Item, Parser, prepared
+from mlnparse.tasks.task import Reading
 from mlnparse.text.document import Document
 from mlnparse.text.language import is_foreign
 
@@ -52,23 +52,12 @@ def calibrate(
         _check_marks(corpus, scale)
     bare, graders, reports = ungraded(parser), {}, {}
     for language, corpus in corpora.items():
-        parsed, profiles = [], []
-        for document in progress(corpus, "Parsing the essays"):
-            try:
-                reading = bare.parse(document)
-            except InputError as error:
-                raise type(error)(f"{document.id}: {error}") from None
-            if not reading.document.units:
-                raise InputError(f"{document.id}: the text has no sentence; remove it or its mark")
-            parsed.append(reading.document)
-            profiles.append(profile_of(essay_of(reading)))
-        sample = sample_of(bare, parsed, profiles, scale, progress)
-        # Calibrating a calibrated model starts from the same score again, so that models do not nest deeper.
-        prior = parser.model.graders.get(language)
+        readings = (_parsed(document, bare) for document in progress(corpus, "Parsing the essays"))
+        sample = sample_of(bare, readings, scale=scale, progress=progress)
         graders[language], reports[language] = fit_grader(
             sample,
             fitted_on or describe_marks(sample, language),
-            prior and (prior.prior or prior),
+            parser.model.graders.get(language),
             curve=True,
             progress=progress,
         )
@@ -84,6 +73,16 @@ def _prepared(item: Item, parser: Parser, number: int) -> Document:
     except InputError as error:
         raise type(error)(f"{getattr(item, 'id', None) or name}: {error}") from None
     return replace(document, id=document.id or name)
+
+
+def _parsed(document: Document, parser: Parser) -> Reading:
+    try:
+        reading = parser.parse(document)
+    except MlnparseError as error:
+        raise type(error)(f"{document.id}: {error}") from None
+    if not reading.document.units:
+        raise InputError(f"{document.id}: the text has no sentence; remove it or its mark")
+    return reading
 
 
 def _by_language(documents: Sequence[Document]) -> tuple[dict[str, list[Document]], list[str]]:
@@ -120,6 +119,8 @@ def _check_marks(documents: Sequence[Document], scale: tuple[float, float] | Non
             f"there are {len(by_rater)} raters, and calibrate takes {MOST_RATERS}; give mean marks"
         )
     marks = np.concatenate(list(by_rater.values()))
+    if marks.min() == marks.max():
+        raise InputError(f"every essay has the mark {marks[0]:g}; a score needs better and worse ones")
     if scale is None:
         low, high = np.quantile(marks, [0.1, 0.9], method="nearest")
         reach = 3 * (high - low or abs(high))

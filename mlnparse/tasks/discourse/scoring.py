@@ -1,18 +1,17 @@
 """From the discourse parser's readings to graders, and back to scored documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mlnparse.errors import InputError
 from mlnparse.grading.agreement import Scale
-from mlnparse.grading.essay import Essay, Floats
+from mlnparse.grading.essay import Essay
 from mlnparse.grading.graph import with_thesis
 from mlnparse.grading.profile import Profile, profile_of
-from mlnparse.grading.spoiling import joined, paragraphs_of, shuffled, sprinkled
+from mlnparse.grading.spoiling import spoiled_copies
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.features import flags, overlaps
 from mlnparse.tasks.task import Reading
@@ -29,9 +28,9 @@ __all__ = ["describe_marks", "essay_of", "fit_graders", "graded", "sample_of", "
 
 # The encoder's first two views of a sentence, the means of its top and middle layers.
 _VECTOR_WIDTH = 2 * 768
-# Each way to spoil an essay, with what it should cost, give or take, in standard deviations of the marks.
-_SPOILERS = ((shuffled, 1.0, 0.4), (sprinkled, 0.15, 0.15))
+# How many essays are spoiled, and how many sentences one may have.
 _MOST_SPOILED = 100
+_SPOILABLE = range(6, 100)
 
 
 def graded(reading: Reading, grader: "Grader") -> Document:
@@ -50,6 +49,7 @@ def essay_of(reading: Reading) -> Essay:
         overlaps(features),
         flags(features),
         features.words.keys,
+        features.words.bounds,
         None if features.vectors is None else features.vectors[:, :_VECTOR_WIDTH].astype(np.float32),
     )
 
@@ -68,52 +68,53 @@ def fit_graders(model: "Model", readings: Sequence[Reading], progress: Progress)
     for language in sorted({str(reading.document.language) for reading in readings}):
         marked = [r for r in readings if r.document.scores and r.document.language == language]
         marks = {mark for reading in marked for mark in reading.document.scores.values()}
-        if len({reading.document.text for reading in marked}) >= FEWEST_ESSAYS and len(marks) > 1:
-            profiles = [
-                profile_of(essay_of(parser.decide(r))) for r in progress(marked, "Parsing marked essays")
-            ]
-            sample = sample_of(parser, [reading.document for reading in marked], profiles, progress=progress)
+        if len({reading.features.text for reading in marked}) >= FEWEST_ESSAYS and len(marks) > 1:
+            decided = map(parser.decide, progress(marked, "Parsing the marked essays"))
+            sample = sample_of(parser, decided, held_out=True, progress=progress)
             graders[language], _ = fit_grader(sample, describe_marks(sample, language), progress=progress)
     return graders
 
 
 def sample_of(
     parser: "Parser",
-    documents: Sequence[Document],
-    profiles: Sequence[Profile],
+    readings: Iterable[Reading],
+    *,
     scale: tuple[float, float] | None = None,
+    held_out: bool = False,
+    baseline: bool = False,
     progress: Progress = quietly,
 ) -> "Sample":
-    """Marked documents of one language, with their units and profiles, and spoiled copies of the better ones.
+    """Decoded readings of marked essays in one language, with spoiled copies of the better ones.
 
-    Documents that share `meta.group` stay in one fold, as do copies of one text.
+    `held_out` says that the readings are not the parser's own. `baseline` is as for `profile_of`.
+    Essays that share `meta.group` stay in one fold, as do copies of one text.
     """
     from mlnparse.grading.fitting import FOLDS, Sample, deal_folds
     from mlnparse.grading.regression import Spoiled
 
-    language = str(documents[0].language)
+    documents, profiles = [], []
+    for reading in readings:
+        documents.append(reading.document)
+        profiles.append(profile_of(essay_of(reading), baseline=baseline))
     raters = tuple(dict.fromkeys(rater for document in documents for rater in document.scores))
-    marks: Floats = np.array(
-        [[d.scores.get(rater, np.nan) for rater in raters] for d in documents], np.float64
-    )
-    if np.nanmin(marks) == np.nanmax(marks):
-        raise InputError(
-            f"every essay has the mark {np.nanmin(marks):g}; a score needs better and worse ones"
-        )
+    marks = np.array([[d.scores.get(rater, np.nan) for rater in raters] for d in documents], np.float64)
     means = np.nanmean(marks, 1)
     groups = [str(d.meta.get("group") or p.fingerprint) for d, p in zip(documents, profiles, strict=True)]
     if len(set(groups)) < FOLDS:
         groups = [str(profile.fingerprint) for profile in profiles]
+
+    def profile(document: Document) -> Profile:
+        return profile_of(essay_of(parser.parse(document)))
+
     # Chosen and seeded by their text, so that the order of the essays does not matter.
     better = sorted(np.flatnonzero(means >= np.median(means)).tolist(), key=lambda i: profiles[i].fingerprint)
+    origins = [origin for origin in better if len(documents[origin].units) in _SPOILABLE][:_MOST_SPOILED]
     spoiled = []
-    for origin in progress(
-        [i for i in better if profiles[i].sentences >= 6][:_MOST_SPOILED], "Parsing spoiled copies"
-    ):
-        paragraphs, random = paragraphs_of(documents[origin]), Random(profiles[origin].fingerprint)
-        for spoil, drop, noise in _SPOILERS:
-            copy = Document(joined(spoil(paragraphs, language, random), language), language=language)
-            spoiled.append(Spoiled(origin, profile_of(essay_of(parser.parse(copy))), drop, noise))
+    for place, origin in enumerate(progress(origins, "Parsing spoiled copies")):
+        document, random = documents[origin], Random(profiles[origin].fingerprint)
+        before = profile(document) if held_out else profiles[origin]
+        for copy, drop, noise in spoiled_copies(document, documents[origins[place - 1]], random):
+            spoiled.append(Spoiled(origin, before, profile(copy), drop, noise))
     ids = [document.id for document in documents]
     return Sample(ids, profiles, marks, raters, Scale.of(marks, scale), deal_folds(means, groups), spoiled)
 

@@ -1,0 +1,95 @@
+"""Agreement of the essay score with people's marks, from raw text, with an ablation.
+
+python -m benchmarks.scoring --data DIR [--model discourse-fast]
+"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import mlnparse
+from benchmarks.corpora.marked import asap, ellipse, japanese_dev
+from mlnparse import Document, Parser
+from mlnparse.grading.agreement import Agreement, Scale
+from mlnparse.grading.fitting import BLOCKS, Sample, cross_validate, fit_grader, with_places
+from mlnparse.grading.grader import Grader
+from mlnparse.grading.summary import summarise
+from mlnparse.tasks.discourse.scoring import sample_of, ungraded
+
+ABLATION = {
+    "length alone": ("length",),
+    "length and undirected graph": ("length", "undirected"),
+    "length and directed graph": ("length", "graph"),
+    "all that the parser gives, and no wording": ("length", "graph", "belief", "cohesion"),
+    "everything, without spoiled copies": BLOCKS,
+}
+
+
+def parsed(parser: Parser, essays: Sequence[Document]) -> Sample:
+    bare = ungraded(parser)
+    return sample_of(bare, map(bare.parse, essays), baseline=True)
+
+
+def show(name: str, agreement: Agreement) -> None:
+    print(f"{name}: QWK {agreement.qwk:.3f}, within 0.5 {agreement.within_half:.2f}, MAE {agreement.mae:.2f}")
+
+
+def ablate(sample: Sample) -> None:
+    sample = with_places(sample)
+    for name, blocks in ABLATION.items():
+        show(name, cross_validate(sample, blocks))
+
+
+def fit(
+    sample: Sample, fitted_on: str, language: str, prior: Grader | None = None, *, curve: bool = True
+) -> Grader:
+    """Fit as `mlnparse calibrate` does, and print its report."""
+    grader, report = fit_grader(sample, fitted_on, prior, curve=curve)
+    print(summarise(grader, report, language))
+    show("everything", report.agreement)
+    return grader
+
+
+def shipped(parser: Parser, essays: Sequence[Document]) -> None:
+    """The model's own score on essays that it was not fitted on, with a 95% interval by bootstrap."""
+    scored = [document for document in map(parser, essays) if document.score.value is not None]
+    marks = np.array([max(document.scores.values()) for document in scored])
+    values, lows, highs = np.array([(d.score.value, *d.score.interval) for d in scored]).T
+    scale, draws = Scale.of(marks, (1, 5)), np.random.default_rng(0).choice(len(marks), (1000, len(marks)))
+    low, high = np.quantile([Agreement.of(marks[d], values[d], scale).qwk for d in draws], [0.025, 0.975])
+    show(f"{len(scored)} of {len(essays)} scored", Agreement.of(marks, values, scale))
+    print(f"QWK from {low:.2f} to {high:.2f}; mean error {(values - marks).mean():+.2f}")
+    print(f"the intervals hold {((lows <= marks) & (marks <= highs)).mean():.1%}")
+
+
+def asap_set(parser: Parser, essays: Sequence[Document]) -> None:
+    """Organisation by the usual folds; then ASAP's two raters' overall marks, through the rater model."""
+    sample = replace(parsed(parser, essays), folds=np.array([essay.meta["fold"] for essay in essays]))
+    ablate(sample)
+    fit(sample, "ASAP++", "en", parser.model.graders["en"])
+    marks = np.array([list(essay.meta["overall"].values()) for essay in essays])
+    raters = tuple(essays[0].meta["overall"])
+    sample = replace(sample, marks=marks, raters=raters, scale=Scale.of(marks))
+    fit(sample, "ASAP", "en", parser.model.graders["en"], curve=False)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--data", type=Path, required=True)
+    options.add_argument("--model", default="discourse")
+    arguments = options.parse_args()
+    parser = mlnparse.load(arguments.model)
+    print("## ja-essays, dev")
+    shipped(parser, japanese_dev())
+    print("## ELLIPSE, set aside")
+    shipped(parser, ellipse(arguments.data)[1])
+    for number in (1, 2):
+        print(f"## ASAP set {number}")
+        asap_set(parser, asap(arguments.data, number))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Whether each sentence stands where its words say that it belongs.
+
+"To conclude" belongs near the end and "My second reason" at the start of a paragraph. A ridge regression
+learns such places from essays alone, with no marks. The features are how well it then guesses an essay's
+true places, in standard deviations above what it would reach were the sentences shuffled.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import tanh
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+
+from mlnparse.grading.essay import Essay, Floats, Integers, Keys
+
+PLACES = ("late", "first", "last", "opens", "closes", "introduction", "conclusion")
+# How many characters of a sentence's start, and of its end, count as a word of their own.
+_EDGES = {"ja": ((1, 2, 3, 5), (3, 5, 7)), "en": ((3, 5, 8, 12), (1,))}
+_MOST_KEYS = 12_000
+_MOST_ESSAYS = 2_000
+
+
+class Sentences(NamedTuple):
+    """Sorted hashed words, the sentence that `owns` each, and each sentence's true `places`, centred."""
+
+    keys: Keys
+    owners: Integers
+    places: Floats
+
+    @classmethod
+    def of(cls, essay: Essay) -> Self:
+        count, (starts, ends) = len(essay.spans), _EDGES[str(essay.document.language)]
+        edges = []
+        for start, end in essay.spans:
+            text = essay.text[start:end]
+            opening = text[: starts[-1]].lower()
+            edges += [crc32(opening[:size].encode(), 1) for size in starts]
+            edges += [crc32(text[-size:].encode(), 2) for size in ends]
+            edges.append(len(text).bit_length())
+        numbers = np.arange(count, dtype=np.int32)
+        keys = np.concatenate([essay.words, np.array(edges, np.uint32)])
+        owners = np.append(numbers.repeat(np.diff(essay.bounds)), numbers.repeat(len(edges) // count))
+        places = [numbers / count, numbers == 0, numbers == count - 1, essay.flags["opens"] & (numbers > 0)]
+        table = np.array(places + [essay.flags[name] for name in PLACES[4:]], np.float32).T
+        # One sort of both, which also makes looking the keys up several times faster.
+        packed = np.sort(keys.astype(np.uint64) << 32 | owners.astype(np.uint64))
+        return cls((packed >> 32).astype(np.uint32), packed.astype(np.int32), table - table.sum(0) / count)
+
+
+@dataclass(frozen=True)
+class Placing:
+    """`weights` has a row for each of the sorted `keys` and a column for each of `PLACES`."""
+
+    keys: Keys
+    weights: Floats
+
+    @classmethod
+    def fit(cls, essays: Sequence[Sentences]) -> Self:
+        from scipy import sparse
+        from sklearn.linear_model import Ridge
+
+        essays = essays[:: 1 + len(essays) // _MOST_ESSAYS]
+        firsts = np.cumsum([0, *(len(essay.places) for essay in essays)])
+        rows = np.concatenate([essay.owners + first for essay, first in zip(essays, firsts, strict=False)])
+        every = np.concatenate([essay.keys for essay in essays])
+        keys, columns, counts = np.unique(every, return_inverse=True, return_counts=True)
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_KEYS])
+        words = sparse.csc_matrix((np.ones(len(rows), np.float32), (rows, columns)))[:, kept].tocsr()
+        ridge = Ridge(40, solver="sparse_cg", tol=0.02).fit(words, np.concatenate([e.places for e in essays]))
+        return cls(keys[kept], np.ascontiguousarray(ridge.coef_.T, np.float16).astype(np.float32))
+
+    def features(self, essay: Sentences) -> dict[str, float]:
+        count, rows = len(essay.places), self.keys.searchsorted(essay.keys)
+        found = self.keys.take(rows, mode="clip") == essay.keys
+        cells = essay.owners[found, None] * len(PLACES) + np.arange(len(PLACES))
+        guessed = np.bincount(cells.ravel(), self.weights[rows[found]].ravel(), essay.places.size)
+        guessed = guessed.reshape(essay.places.shape)
+        guessed = guessed - guessed.sum(0) / count
+        guessed, true = (table / np.sqrt(np.square(table).sum(0) + 1e-9) for table in (guessed, essay.places))
+        each = (guessed * true).sum(0) * (count - 1) ** 0.5
+        # Under shuffling, the covariance of two places' correlations is the product of these.
+        overall = each.sum() / max(((guessed.T @ guessed) * (true.T @ true)).sum(), 1) ** 0.5
+        return {
+            **{
+                f"order: words fit the place, {name}": z
+                for name, z in zip(PLACES, each.tolist(), strict=True)
+            },
+            "order: words fit their places": overall,
+            "order: places look random": 1 - tanh((overall - 1.5) / 1.2),
+        }
