@@ -35,6 +35,12 @@ def matches(ordered: Array, keys: Array) -> tuple[Array, Array]:
     return starts, ordered.searchsorted(keys, "right") - starts
 
 
+def distinct(keys: Array) -> Array:
+    """Sorted and without repeats. On nearly sorted keys this is many times faster than `np.unique`."""
+    keys = np.sort(keys, kind="stable")
+    return keys[np.concatenate(([True], keys[1:] != keys[:-1]))] if len(keys) else keys
+
+
 def summed(keys: Array, values: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and the sum of each one's values."""
     order = keys.argsort(kind="stable")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlnparse.inference.arrays import FALSE, TRUE, Array, joined, nodes_of, totals, with_negations
+from mlnparse.inference.arrays import FALSE, TRUE, Array, distinct, joined, nodes_of, totals, with_negations
 from mlnparse.inference.bindings import Bindings, Scope
 from mlnparse.inference.joins import join, join_all
 from mlnparse.inference.relations import Relation
@@ -101,9 +101,9 @@ def ground_gate(
 
 
 def _layer(outputs: Array, thresholds: Array, gates: Array, inputs: Array, size: int) -> Layer:
-    keys = np.sort((gates * (2 * size) + (inputs + size))[inputs != FALSE])
-    if (disjunctive := bool((thresholds == 1).all())) and len(keys):
-        keys = keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
+    keys = (gates * (2 * size) + (inputs + size))[inputs != FALSE]
+    disjunctive = bool((thresholds == 1).all())
+    keys = distinct(keys) if disjunctive else np.sort(keys)
     gates, inputs = np.divmod(keys, 2 * size)
     return Layer(outputs, thresholds, gates, inputs - size, disjunctive)
 
@@ -122,7 +122,7 @@ def observed_gate(gate: Gate, scope: Scope) -> Relation:
     shape, names = scope.shape(gate.name), gate.head.variables
     if gate.threshold is None:
         heads = [join_all(term, scope).variable_keys(names) for term in gate.terms]
-        return Relation(shape, np.unique(joined(heads)))
+        return Relation(shape, distinct(joined(heads)))
     thresholds = _thresholds(gate, scope)
     counts = np.zeros(len(thresholds), np.intp)
     for rows in (rows for term in gate.terms for rows in join(term, scope)):

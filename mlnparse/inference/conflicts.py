@@ -9,10 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from mlnparse.errors import InfeasibleError, LimitError
+from mlnparse.inference.answers import best_world
 from mlnparse.inference.arrays import NONE, Array
 from mlnparse.inference.network import Network
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.search import best_world
 from mlnparse.inference.situation import Situation
 from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Atom, walk

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from mlnparse.inference.answers import best_world
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.conflicts import Conflict, find_conflict
 from mlnparse.inference.moves import Moves
 from mlnparse.inference.network import TOLERANCE, Network
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.search import best_world
 from mlnparse.inference.situation import atom_keys, declared
 from mlnparse.logic.evidence import read_arguments
 from mlnparse.logic.source import write_atom

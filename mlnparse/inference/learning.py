@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError
+from mlnparse.inference.answers import Options
 from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world, with_domains
 from mlnparse.inference.margin import fit_margin
 from mlnparse.inference.program import Program
 from mlnparse.inference.pseudo import collect_choices, fit_pseudo_likelihood
-from mlnparse.inference.search import Options
 from mlnparse.inference.situation import situate
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import expanded, has_copies, reweighted

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InputError
+from mlnparse.inference.answers import Options, best_world
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world
 from mlnparse.inference.network import Network
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.search import Options, best_world
 from mlnparse.inference.situation import atom_keys
 from mlnparse.logic.evidence import Evidence, read_arguments
 

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from mlnparse.errors import InputError
+from mlnparse.inference.answers import best_world
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.factors import Component, Factors
 from mlnparse.inference.network import Network
@@ -14,7 +15,6 @@ from mlnparse.inference.problem import Problem
 from mlnparse.inference.relations import constants_of
 from mlnparse.inference.repair import repair
 from mlnparse.inference.sampling import sample
-from mlnparse.inference.search import best_world
 from mlnparse.logic.syntax import Constant
 
 MAX_STATES = 2**20

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InfeasibleError, InputError
+from mlnparse.inference.answers import Options
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.network import Network
 from mlnparse.inference.relations import Relation
-from mlnparse.inference.search import Options
 from mlnparse.inference.situation import Situation, declared
 from mlnparse.logic.compiled import Compiled, compile_rules, exclusions
 from mlnparse.logic.syntax import Atom, walk

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.files import read_text
+from mlnparse.inference.answers import Options, best_world, ranked_worlds
 from mlnparse.inference.problem import Grounder, Problem, written_weights
-from mlnparse.inference.search import Options, best_world, ranked_worlds
 from mlnparse.inference.situation import situate
 from mlnparse.inference.solution import Solution
 from mlnparse.logic.evidence import Evidence

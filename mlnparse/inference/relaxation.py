@@ -17,6 +17,7 @@ from mlnparse.inference.solvers import Solver
 # Below this many free columns, pricing costs more than it saves.
 _FEW_COLUMNS = 1_500
 _FIRST_COLUMNS_OF_A_ROW = 6
+_FEW_ROWS = 200
 _GAIN = 1e-7
 
 
@@ -46,12 +47,23 @@ class Relaxation:
         self._active = NONE
         self._blocks: list[Rows] = []
         chosen = upper > lower
+        if len(rows) > _FEW_ROWS:
+            rows = self._undecided(rows, chosen)
         self._waiting = np.count_nonzero(chosen) > _FEW_COLUMNS
         if self._waiting:
             chosen &= self._promising(rows, chosen)
         chosen[0] = True
         self._activate(chosen.nonzero()[0])
         self.add_rows(rows)
+
+    def _undecided(self, rows: Rows, free: Array) -> Rows:
+        """Without the columns fixed at 0, and the rows that fixed columns alone satisfy."""
+        kept = (self.upper[rows.variables] > 0).nonzero()[0]
+        rows = Rows(rows.rows[kept], rows.variables[kept], rows.coefficients[kept], rows.lower, rows.upper)
+        activity = rows.activity(self.lower)
+        needed = (activity < rows.lower - _GAIN) | (activity > rows.upper + _GAIN)
+        needed[rows.rows[free[rows.variables]]] = True
+        return rows.select(needed)
 
     def _promising(self, rows: Rows, free: Array) -> Array:
         """The columns that pay by themselves, and the best few of each row."""

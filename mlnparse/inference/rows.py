@@ -58,6 +58,25 @@ class Rows:
         )
 
 
+@dataclass(frozen=True)
+class Groups:
+    """Groups of literals; `labels` gives each member's group, in order."""
+
+    labels: Array
+    members: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, keys: Array, members: Array, smallest: int = 2) -> "Groups":
+        order = keys.argsort(kind="stable")
+        sizes = np.unique(keys[order], return_counts=True)[1]
+        kept, sizes = order[(sizes >= smallest).repeat(sizes)], sizes[sizes >= smallest]
+        return cls(np.arange(len(sizes)).repeat(sizes), members[kept], sizes)
+
+    def at_most_one(self) -> Rows:
+        return Rows.at_most(np.ones(len(self.sizes)), (self.labels, self.members, 1))
+
+
 class Expansion:
     """Each node as a constant plus a sum of columns. A node that has a column of its own is that column.
 

@@ -2,21 +2,17 @@
 
 import heapq
 import time
-from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
-from mlnparse.errors import InputError, LimitError
-from mlnparse.inference.arrays import NONE, Array
-from mlnparse.inference.formulation import Formulation, Model, impossible_literals
+from mlnparse.errors import LimitError
+from mlnparse.inference.arrays import Array
 from mlnparse.inference.integer import fractional, solve_parts
-from mlnparse.inference.network import TOLERANCE, Network
+from mlnparse.inference.model import Model
+from mlnparse.inference.network import TOLERANCE
 from mlnparse.inference.relaxation import OutOfTimeError, Point
 from mlnparse.inference.repair import broken, repair
-from mlnparse.inference.rows import Rows
-from mlnparse.inference.solvers import find_solver
 
 # A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
 _NODES = 300
@@ -28,59 +24,18 @@ _GRACE = 2.0
 class Outcome:
     world: Array
     """The truth of every literal."""
+    score: float
+    """In the formulation's terms, without its constant."""
     gap: float
 
 
-@dataclass(frozen=True)
-class Options:
-    time_limit: float | None = None
-    solver: str | None = None
+class Search:
+    """One search for the best world that is not among those `seen`."""
 
-    def __post_init__(self) -> None:
-        find_solver(self.solver)
-        limit = self.time_limit
-        if limit is not None and not (isinstance(limit, int | float | np.number) and limit >= 0):
-            raise InputError(f"the time limit must be a number of seconds, 0 or more, not {limit!r}")
-
-    def deadline(self) -> float:
-        return np.inf if self.time_limit is None else time.monotonic() + self.time_limit
-
-
-def best_world(
-    network: Network, weights: Array, options: Options, deadline: float, ruled_out: Array = NONE
-) -> Outcome | None:
-    """None if no world satisfies the hard rules with the literals `ruled_out` false."""
-    false = impossible_literals(network, ruled_out)
-    if (false & false[::-1]).any():
-        return None
-    model = Model(Formulation(network, weights), false, find_solver(options.solver))
-    with closing(model.relaxation.solver):
-        return _Search(model, weights, deadline).run()
-
-
-def ranked_worlds(network: Network, weights: Array, options: Options, deadline: float) -> Iterator[Outcome]:
-    """Every world from the best down, until the time is up."""
-    false, base = impossible_literals(network), network.circuit.base
-    if (false & false[::-1]).any():
-        return
-    model = Model(Formulation(network, weights), false, find_solver(options.solver))
-    seen: set[bytes] = set()
-    with closing(model.relaxation.solver):
-        while outcome := _Search(model, weights, deadline, seen).run():
-            yield outcome
-            if time.monotonic() > deadline:
-                return
-            seen.add(outcome.world.tobytes())
-            literals = np.where(outcome.world[:base], np.arange(base), ~np.arange(base))
-            model.add(Rows.at_most(np.array([base - 1]), (np.zeros(base, np.intp), literals, 1)))
-
-
-class _Search:
-    """Scores here are those of the relaxation, which leave out `model.constant`."""
-
-    def __init__(self, model: Model, weights: Array, deadline: float, seen: set[bytes] | None = None) -> None:
+    def __init__(self, model: Model, deadline: float, seen: set[bytes] | None = None) -> None:
         self.model, self.relaxation, self.network = model, model.relaxation, model.network
-        self.weights, self.deadline, self.seen = weights, deadline, seen or set()
+        self.formulation, self.size = model.formulation, model.formulation.size
+        self.deadline, self.seen = deadline, seen or set()
         self.world: Array | None = None
         self.score, self.bound = -np.inf, np.inf
         self.latest: Array | None = None
@@ -94,7 +49,7 @@ class _Search:
         for grace in (_GRACE, 0):
             try:
                 self._prove()
-                return None if self.world is None else Outcome(self.world, 0.0)
+                return None if self.world is None else Outcome(self.world, self.score, 0.0)
             except OutOfTimeError:
                 self._round(self.latest)
             if self.world is not None:
@@ -108,7 +63,7 @@ class _Search:
         costs, relaxation = self.relaxation.costs, self.relaxation
         loosest = float(np.maximum(costs * relaxation.lower, costs * relaxation.upper).sum())
         gap = min(self.bound, max(loosest, self.score)) - self.score
-        return Outcome(world, gap if gap > TOLERANCE else 0.0)
+        return Outcome(world, self.score, gap if gap > TOLERANCE else 0.0)
 
     def _prove(self) -> None:
         point = self._tighten(root=True)
@@ -141,24 +96,24 @@ class _Search:
 
     def _needs_branching(self, point: Point) -> bool:
         """An integral point that breaks no row is a world, and becomes the best so far."""
-        if len(fractional(point.values[: self.model.size])):
+        if len(fractional(point.values[: self.size])):
             return True
-        self.world = self.network.circuit.evaluate(point.values[: self.model.size] > 0.5)
+        self.world = self.network.circuit.evaluate(point.values[: self.size] > 0.5)
         self.score = point.bound
         return False
 
     def _round(self, values: Array | None) -> None:
         """Keep a world near a point, or near the scores alone, if it is the best so far."""
         began, model = time.monotonic(), self.model
-        merits = self.relaxation.costs[: model.size] + self.network.scores * model.expansion.is_sum
+        merits = self.relaxation.costs[: self.size] + self.network.scores * model.expansion.is_sum
         if values is not None:
-            merits = model.expansion.values(values)[: model.size] - 0.5 + 1e-3 * np.tanh(merits / 10)
-        if (world := repair(self.network, model.false, merits)) is not None:
+            merits = model.expansion.values(values)[: self.size] - 0.5 + 1e-3 * np.tanh(merits / 10)
+        if (world := repair(self.network, self.formulation.false, merits)) is not None:
             self._offer(world)
         self._next_rounding = time.monotonic() + 1 + 5 * (time.monotonic() - began)
 
     def _offer(self, world: Array) -> None:
-        score = self.network.objective(world, self.weights) - self.model.constant
+        score = self.network.objective(world, self.formulation.weights) - self.formulation.constant
         if score > self.score and world.tobytes() not in self.seen:
             self.world, self.score = world, score
 
@@ -191,12 +146,12 @@ class _Search:
         return False
 
     def _branching_column(self, values: Array) -> int:
-        columns = fractional(values[: self.model.size])
+        columns = fractional(values[: self.size])
         return int(columns[np.abs(values[columns] - 0.55).argmin()])
 
     def _solve_integer(self) -> None:
         """Solve, add the rows that the answer breaks, and solve again."""
-        relaxation, size = self.relaxation, self.model.size
+        relaxation, size = self.relaxation, self.size
         while (point := self._tighten(root=True)) and self._needs_branching(point):
             # No better world has a column that would lose more than the gap.
             losses = relaxation.reduced_costs()[:size] + (point.bound - self.score)
@@ -211,7 +166,7 @@ class _Search:
                 raise OutOfTimeError
             result.values[:size] = np.rint(result.values[:size])
             world = self.network.circuit.evaluate(result.values[:size] > 0.5)
-            if next(broken(self.network, world, self.model.false), None) is None:
+            if next(broken(self.network, world, self.formulation.false), None) is None:
                 self._offer(world)
             if self.bound <= self.score + TOLERANCE or not self.model.separate(result.values):
                 return

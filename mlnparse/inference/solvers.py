@@ -121,6 +121,7 @@ class Highs:
         self._reusable = False
         highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
         options = {
+            "threads": 1,
             "presolve": "on",
             "mip_rel_gap": 0.0,
             "mip_abs_gap": 1e-7,

@@ -5,38 +5,20 @@ Everything is found in the ground circuit, so it does not matter how a rule was 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from mlnparse.inference.arrays import FALSE, TRUE, Array, joined, nodes_of, shared_label, spread
+from mlnparse.inference.arrays import FALSE, NONE, TRUE, Array, joined, nodes_of, shared_label, spread
 from mlnparse.inference.circuit import Layer, hidden_literals
 from mlnparse.inference.joins import join_all
 from mlnparse.inference.network import Network
-from mlnparse.inference.rows import Expansion, Rows
+from mlnparse.inference.rows import Expansion, Groups, Rows
+from mlnparse.inference.tables import Blocks, Tables, gate_tables
+from mlnparse.inference.twins import find_twins
 from mlnparse.logic.compiled import Pairs, Term
 
 # There are many rows this short and few are ever violated, so they wait in the pool.
 _SHORT = 4
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Groups of literals; `labels` gives each member's group, in order."""
-
-    labels: Array
-    members: Array
-    sizes: Array
-
-    @classmethod
-    def of(cls, keys: Array, members: Array, smallest: int = 2) -> "Groups":
-        order = keys.argsort(kind="stable")
-        sizes = np.unique(keys[order], return_counts=True)[1]
-        kept, sizes = order[(sizes >= smallest).repeat(sizes)], sizes[sizes >= smallest]
-        return cls(np.arange(len(sizes)).repeat(sizes), members[kept], sizes)
-
-    def at_most_one(self) -> Rows:
-        return Rows.at_most(np.ones(len(self.sizes)), (self.labels, self.members, 1))
 
 
 def pair_groups(network: Network, term: Term) -> Groups | None:
@@ -69,26 +51,28 @@ class Structure:
         self.false = self._false(network)
         """A mask of the literals that cannot hold."""
         terms = [term for term in network.compiled.hard if not term.conjunction.uses_facts]
-        groups = [found for term in terms if (found := pair_groups(network, term))]
-        labels = list(self._exclusions(network, groups))
+        groups = {term: found for term in terms if (found := pair_groups(network, term))}
+        labels = list(self._exclusions(network, list(groups.values())))
+        self.twins = find_twins(network, groups, np.any([self.false & False, *(a >= 0 for a in labels)], 0))
         self._sums: list[Array] = []
         self._blocks: list[tuple[Array, Array]] = []
         self._taken = np.zeros(circuit.size, bool)
-        eager, others = [], [group.at_most_one() for group in groups]
-        for layer in circuit.layers:
-            is_sum = self._find_sums(layer, labels)
-            eager.append(self._needs_inputs(layer, ~is_sum))
-            others.append(self._follows_inputs(layer, ~is_sum))
+        sums = [self._find_sums(layer, labels) for layer in circuit.layers]
         self.sums = joined(self._sums)
         """The outputs of the gates that are sums."""
+        blocks = Groups.of(joined([keys for keys, _ in self._blocks]), joined([m for _, m in self._blocks]))
+        self.tables = Tables(Blocks(blocks, circuit.size), NONE, NONE)
+        eager, others = [], [group.at_most_one() for group in groups.values()]
+        for layer, is_sum in zip(circuit.layers, sums, strict=True):
+            self.tables, is_cell = gate_tables(self.tables, layer, ~is_sum)
+            stated = ~(is_sum | is_cell)
+            stated[layer.gates[layer.inputs == TRUE]] &= not layer.disjunctive
+            eager.append(self._needs_inputs(layer, stated))
+            others.append(self._follows_inputs(layer, stated))
         rest = Rows.stack(others)
         long = np.bincount(rest.rows, minlength=len(rest)) > _SHORT
         self.eager = self.expansion.expand(Rows.stack([*eager, rest.select(long), self.required(self.false)]))
         self.pool = rest.select(~long)
-        self.blocks = Groups.of(
-            joined([keys for keys, _ in self._blocks]), joined([m for _, m in self._blocks])
-        )
-        """Disjoint groups of hidden atoms of which exactly one is true."""
         self.heads = {name: list(self._heads(network, name)) for _, name in network.compiled.acyclic}
 
     def required(self, false: Array) -> Rows:
@@ -108,7 +92,8 @@ class Structure:
                 false[network.offsets[name] + np.arange(size) * (size + 1)] = True
         for layer in self.circuit.layers:
             false[layer.outputs[layer.thresholds > layer.sizes]] = True
-            false[~layer.outputs[layer.thresholds <= 0]] = True
+            given = np.bincount(layer.gates[layer.inputs == TRUE], minlength=len(layer.outputs))
+            false[~layer.outputs[layer.thresholds <= given]] = True
         self.circuit.implied_false(false)
         return false
 

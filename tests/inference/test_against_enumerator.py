@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from mlnparse import InfeasibleError, Program
-from mlnparse.inference import marginals, network, relaxation, search
+from mlnparse.inference import forest, marginals, network, relaxation, search
+from mlnparse.inference.answers import Options
 from mlnparse.inference.moves import Moves
 from tests.enumerator import random_case
 
@@ -58,6 +59,8 @@ def test_best_world_by_cbc():
 def test_the_paths_for_large_problems(solver, monkeypatch):
     monkeypatch.setattr(relaxation, "_FEW_COLUMNS", 0)
     monkeypatch.setattr(relaxation, "_FIRST_COLUMNS_OF_A_ROW", 0)
+    monkeypatch.setattr(relaxation, "_FEW_ROWS", 0)
+    monkeypatch.setattr(forest, "_LONG", 2)
     monkeypatch.setattr(network, "_TABLE", 0)
     monkeypatch.setattr(search, "_NODES", 1)
     for seed in range(10**6, 10**6 + PROGRAMS // (2 if solver == "highs" else 6)):
@@ -127,7 +130,7 @@ def test_conflicts_are_minimal():
 def test_changes_of_counts_under_moves():
     random = np.random.default_rng(0)
     for case, program in feasible_cases(range(6 * 10**6, 6 * 10**6 + PROGRAMS // 3)):
-        ground = program.problem(case.evidence, search.Options()).network
+        ground = program.problem(case.evidence, Options()).network
         base, soft = ground.circuit.base, [not rule.hard for rule in ground.compiled.rules]
         atoms, flips = random.random(base) < 0.3, random.random((6, base)) < 0.25
         atoms[0] = flips[:, 0] = False

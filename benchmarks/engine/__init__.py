@@ -1,0 +1,1 @@
+"""The engine against its peers: python -m benchmarks.engine --data DIR."""
