@@ -20,6 +20,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: Path
 
@@ -38,7 +39,7 @@ def write_essays(path: Path, count: int) -> Path:
 
 
 def run(essays: Path, model: str, jobs: int) -> Run:
-    """The command's time by the clock, start included, and the peak memory of its largest process."""
+    """The command's time, start and workers included, and the peak memory of its largest process."""
     output = essays.with_suffix(f".{jobs}.jsonl")
     command = [
         "-m",
@@ -58,7 +59,7 @@ def run(essays: Path, model: str, jobs: int) -> Run:
     if status:
         sys.exit("the command failed")
     megabytes = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
-    return Run(time.perf_counter() - start, megabytes, output)
+    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
 def main() -> None:
@@ -72,11 +73,9 @@ def main() -> None:
         runs = {(size, jobs): run(files[size], given.model, jobs) for jobs in (1, 2) for size in sizes}
         one, two = runs[given.essays, 1], runs[given.essays, 2]
         same = filecmp.cmp(one.output, two.output, shallow=False)
-    print(
-        "| Essays | Jobs | Seconds | Essays a second | Peak memory of a process, MB |\n|---|---|---|---|---|"
-    )
-    for (size, jobs), (seconds, megabytes, _) in runs.items():
-        print(f"| {size:,} | {jobs} | {seconds:.1f} | {size / seconds:.0f} | {megabytes:.0f} |")
+    print("| Essays | Jobs | Seconds | CPU seconds | Peak memory of a process, MB |\n|---|---|---|---|---|")
+    for (size, jobs), (seconds, cpu_seconds, megabytes, _) in runs.items():
+        print(f"| {size:,} | {jobs} | {seconds:.1f} | {cpu_seconds:.1f} | {megabytes:.0f} |")
     growth = one.megabytes / runs[sizes[0], 1].megabytes
     print(f"\nTwenty times the essays take {growth:.2f}x the memory.")
     print(f"Two jobs are {one.seconds / two.seconds:.2f}x as fast as one.")

@@ -5,7 +5,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats.source import Failure, Item
@@ -33,7 +33,7 @@ def parse_all(
     if jobs < 1:
         raise InputError(f"jobs is {jobs}; give 1 or more")
     if scheduler is None and jobs == 1:
-        yield from map(partial(_attempt, load()), items)
+        yield from map(partial(_attempt, cache(load)), items)
         return
     from mlnparse.batch.workers import cluster, processes
 
@@ -64,19 +64,24 @@ def _chunks(items: Iterable[Item], workers: int) -> Iterator[list[Item]]:
 
 
 def _work(run: str, load: Callable[[], Parse], chunk: list[Item]) -> list[Item]:
+    return [_attempt(partial(_loaded_once, run, load), item) for item in chunk]
+
+
+def _loaded_once(run: str, load: Callable[[], Parse]) -> Parse:
+    """Once a run, since a cluster outlives it and the rules or the model may be edited before the next."""
     with _loading:
-        # A cluster outlives a run, and the rules or the model may have been edited since the last.
         if run not in _loaded:
             for old in list(_loaded)[:-1]:
                 del _loaded[old]
             _loaded[run] = load()
-        parse = _loaded[run]
-    return [_attempt(parse, item) for item in chunk]
+        return _loaded[run]
 
 
-def _attempt(parse: Parse, item: Item) -> Item:
+def _attempt(parser: Callable[[], Parse], item: Item) -> Item:
     if isinstance(item, Failure):
         return item
+    # Not before the first document, so that an empty file is refused without waiting for a download.
+    parse = parser()
     try:
         return parse(item)
     except MlnparseError as error:

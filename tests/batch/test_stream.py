@@ -48,6 +48,11 @@ def test_a_model_that_does_not_load_ends_the_batch(jobs):
         list(parse_all(documents(["fine"] * 9), stubs.load_nothing, jobs=jobs))
 
 
+def test_no_model_is_loaded_for_what_cannot_be_read():
+    unread = [Failure("unread", InputError("unreadable"))]
+    assert list(parse_all(unread, stubs.load_nothing)) == unread
+
+
 def test_a_killed_process_is_an_error_with_a_remedy(tmp_path):
     with pytest.raises(MlnparseError, match="--resume"):
         list(parse_all(documents(["fine", f"die {tmp_path / 'died'}"]), stubs.load, jobs=2))

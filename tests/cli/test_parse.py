@@ -5,11 +5,13 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import psutil
 import pytest
 
+import mlnparse
 from tests.essays import ESSAYS, JAPANESE
 
 FAST = ("--model", "discourse-fast")
@@ -66,6 +68,12 @@ def test_every_format(run, essay, name):
     place = ("--format", "brat", "-o", path.parent) if "brat" in name else ("-o", path)
     assert run("parse", essay, *FAST, *place)[:2] == (0, "")
     assert JAPANESE[0][:10] in path.read_text("utf-8")
+
+
+def test_threads_share_a_parser():
+    parser, texts = mlnparse.load("discourse-fast"), ["\n".join(essay) for essay in ESSAYS.values()]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(parser, texts * 12)) == list(parser.pipe(texts)) * 12
 
 
 def test_options_fill_only_what_a_record_lacks(run, tmp_path):
