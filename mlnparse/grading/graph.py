@@ -85,20 +85,20 @@ def passages(document: Document) -> list[list[int]]:
     return found
 
 
-def paths_from(starts: Iterable[int], steps: Sequence[Sequence[tuple[int, bool]]]) -> list[Path]:
-    """The paths from each start that can go no further. A step is (next sentence, whether it is causal)."""
+def paths_between(
+    starts: set[int], ends: set[int], steps: Sequence[Sequence[tuple[int, bool]]]
+) -> list[Path]:
+    """A path from each start to each other end that it reaches. A step is (next sentence, is it causal)."""
     paths = []
     for start in starts:
         queue, seen = [(start, 0, 0)], {start}
         for unit, length, causal in queue:
-            onward = False
+            if length and unit in ends:
+                paths.append(Path(start, unit, length, causal))
             for other, is_causal in steps[unit]:
                 if other not in seen:
                     seen.add(other)
                     queue.append((other, length + 1, causal + is_causal))
-                    onward = True
-            if length and not onward:
-                paths.append(Path(start, unit, length, causal))
     return paths
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log, log1p
 
-from mlnparse.grading.graph import Path, crossings, passages, paths_from, premises_of, reached
+from mlnparse.grading.graph import Path, crossings, passages, paths_between, premises_of, reached
 from mlnparse.text.document import Document
 
 KINDS = ("causal", "additional", "multinuclear")
@@ -25,7 +25,7 @@ def directed_features(document: Document) -> dict[str, float]:
         heads[edge.source].append((edge.target, edge.label == "causal"))
         incoming[edge.target].append(edge.label)
     ins, outs = list(map(len, incoming)), list(map(len, heads))
-    paths = paths_from((unit for unit in range(count) if not ins[unit]), heads)
+    paths = paths_between(_of_degree(0, ins), _of_degree(0, outs), heads)
     each = max(len(paths), 1)
     hub = incoming[ins.index(max(ins))]
     opinions, narratives = max(sum(opinion), 1), max(count - sum(opinion), 1)
@@ -65,7 +65,7 @@ def undirected_features(document: Document) -> dict[str, float]:
         steps[edge.source].append((edge.target, edge.label == "causal"))
         steps[edge.target].append((edge.source, edge.label == "causal"))
     degrees = list(map(len, steps))
-    paths = paths_from((unit for unit in range(count) if degrees[unit] == 1), steps)
+    paths = paths_between(_of_degree(1, degrees), _of_degree(1, degrees), steps)
     at_opinions = sum(degree for degree, own in zip(degrees, opinion, strict=True) if own)
     parts = passages(document)
     return {
@@ -80,6 +80,10 @@ def undirected_features(document: Document) -> dict[str, float]:
         "unity: passages": log(len(parts)),
         "unity: largest passage": max(map(len, parts)) / count,
     }
+
+
+def _of_degree(wanted: int, degrees: Sequence[int]) -> set[int]:
+    return {unit for unit, degree in enumerate(degrees) if degree == wanted}
 
 
 def _shared_features(document: Document, paths: Sequence[Path]) -> dict[str, float]:

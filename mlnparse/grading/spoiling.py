@@ -19,6 +19,7 @@ def spoiled_copies(
         (shuffled(own, random), 1.0, 0.5),
         (sprinkled(own, language, random), 0.3, 0.3),
         (padded(own, paragraphs_of(other), random), 0.4, 0.35),
+        (thinned(own, random), 0.8, 0.5),
     ]
     return [
         (Document(joined(copy, language), language=language), drop, noise) for copy, drop, noise in copies
@@ -63,6 +64,14 @@ def padded(paragraphs: Paragraphs, other: Paragraphs, random: Random) -> Paragra
     sentences = [sentence for paragraph in other for sentence in paragraph]
     padding = sentences[random.randint(1, len(sentences) // 2) :][: random.randint(2, 5)]
     return [*paragraphs, padding] if random.random() < 0.5 else [*paragraphs[:-1], paragraphs[-1] + padding]
+
+
+def thinned(paragraphs: Paragraphs, random: Random) -> Paragraphs:
+    """The opening and closing sentences, and about a third of the rest."""
+    sentences = [(number, sentence) for number, paragraph in enumerate(paragraphs) for sentence in paragraph]
+    middle = random.sample(range(1, len(sentences) - 1), len(sentences) // 3)
+    kept = [sentences[place] for place in (0, *sorted(middle), -1)]
+    return [[sentence for _, sentence in own] for _, own in groupby(kept, lambda pair: pair[0])]
 
 
 def led_by(connective: str, sentence: str, language: str) -> str:

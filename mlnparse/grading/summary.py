@@ -69,7 +69,8 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
     rows |= {f"{first} against {second}": agreement for (first, second), agreement in pairs}
     parts = [
         f"{essays:,} {_LANGUAGES[language]} essays, marked from {scale.low:.4g} to {scale.high:.4g} "
-        f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.",
+        f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.\n"
+        f"Fitted on: {grader.fitted_on}",
         _table([("", *_COLUMNS), *((name, *_figures(agreement)) for name, agreement in rows.items())]),
         f"The 90% interval is the score ± {grader.margin:.2f}; it held {report.coverage:.0%} of the marks.",
     ]

@@ -14,7 +14,7 @@ from mlnparse.text.document import Document
 from mlnparse.text.language import LANGUAGES
 from mlnparse.text.wordlists import wordlist
 
-_NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d+)?|\.\d+))(?:/\d+|点|%|pts?|points?)?")
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+))(?:/\d+|点|%|pts?|points?)?")
 _LETTER = re.compile(r"([sa-f])([-+]?)")
 _LETTERS = {"s": 5, "a": 4, "b": 3, "c": 2, "d": 1, "e": 0, "f": 0}
 # What `mlnparse parse` adds to a table. Its score is no rater's.
@@ -84,6 +84,10 @@ def _words(kind: str) -> tuple[str, ...]:
     return tuple(fold(word) for language in LANGUAGES for word in wordlist("grading", language)[kind])
 
 
+def is_named_for_marks(column: str) -> bool:
+    return _says(column, "mark_columns") or _says(column, "rater_columns")
+
+
 def _says(name: str, kind: str) -> bool:
     return any(word in fold(name) for word in _words(kind))
 
@@ -91,7 +95,7 @@ def _says(name: str, kind: str) -> bool:
 def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
     """One column of marks, or several that are plainly one rater's each. Anything else has to be named."""
     numeric = [name for name in columns if _holds_marks([row.get(name) for row in rows])]
-    numeric = [name for name in numeric if fold(name) not in usual_names("id")]
+    numeric = [name for name in numeric if fold(name) not in (*usual_names("id"), *_words("other_columns"))]
     by_rater = [name for name in numeric if _says(name, "rater_columns")]
     named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
     found = named or [name for name in numeric if fold(name) not in usual_names("other")]

@@ -13,6 +13,7 @@ from mlnparse.formats.columns import Value, find_column, listed
 from mlnparse.formats.inputs import find_sources
 from mlnparse.formats.rows import is_result_header
 from mlnparse.formats.table import Row, read_rows
+from mlnparse.tasks.calibration_marks import is_named_for_marks
 from mlnparse.text.document import Document
 
 PathLike = str | os.PathLike[str]
@@ -68,7 +69,7 @@ def read_marked(
     joined, unmarked = [], dict(enumerate(documents))
     for number, cells in rows:
         name = cells.pop(column, "")
-        if len(places := index.get(_key(name), [])) > 1:
+        if len(places := _places(name, index)) > 1:
             ids = listed([str(documents[place].id) for place in places])
             raise InputError(f"{marks}:{number}: {name!r} could be any of {ids}; write the name in full")
         if places:
@@ -85,15 +86,13 @@ def _same(first: Path, second: Path) -> bool:
 
 
 def _find_sheet(files: Sequence[Path], sheet: str | None, encoding: str | None) -> Path | None:
-    index = _index([file.name for file in files if file.suffix.lower() not in _TABLES + _RECORDS])
-    found = []
+    names = [file.name for file in files if file.suffix.lower() not in _TABLES + _RECORDS]
+    index, found = _index(names), []
     for table in (file for file in files if index and file.suffix.lower() in _TABLES):
         rows = list(read_rows(table, sheet=sheet, encoding=encoding))
         columns = rows[0].cells if rows else {}
-        names = [
-            {_key(row.cells.get(c, "")).rpartition("/")[2] for row in rows} & index.keys() for c in columns
-        ]
-        if not is_result_header(columns) and 2 * max(map(len, names), default=0) >= max(len(rows), 1):
+        counts = [sum(bool(_places(row.cells.get(column, ""), index)) for row in rows) for column in columns]
+        if not is_result_header(columns) and 2 * max(counts, default=0) >= min(len(rows), len(names)) > 0:
             found.append(table)
     if len(found) > 1:
         raise InputError(f"{' and '.join(map(str, found))} both list the essays; choose one with --marks")
@@ -118,15 +117,23 @@ def _index(ids: Sequence[str]) -> dict[str, list[int]]:
     return loose | exact
 
 
+def _places(name: Value, index: dict[str, list[int]]) -> list[int]:
+    """The essays that a cell may name. Folders that lie above the essays' own are passed over."""
+    key = _key(name)
+    while key not in index and "/" in key:
+        key = key.partition("/")[2]
+    return index.get(key, [])
+
+
 def _name_column(
     rows: Sequence[Row], index: dict[str, list[int]], wanted: str | None, path: Path, example: str
 ) -> str:
-    """The column that names the most essays. Row numbers lose to file names."""
+    """The column that names the most essays. Row numbers and marks lose to file names."""
     columns = list(dict.fromkeys(column for row in rows for column in row.cells))
     if wanted is not None:
         columns = [find_column(wanted, columns, path)]
-    keys = {column: [_key(row.cells.get(column, "")) for row in rows] for column in columns}
-    named = {column: {key for key in keys[column] if key in index} for column in columns}
+    cells = {column: [row.cells.get(column, "") for row in rows] for column in columns}
+    named = {column: {_key(cell) for cell in cells[column] if _places(cell, index)} for column in columns}
     most = max(map(len, named.values()), default=0)
     if not most:
         raise InputError(
@@ -134,6 +141,7 @@ def _name_column(
         )
     close = [column for column in columns if 2 * len(named[column]) > most]
     close = [column for column in close if not all(map(str.isdecimal, named[column]))] or close
-    if len({str([index.get(key) for key in keys[column]]) for column in close}) > 1:
+    close = [column for column in close if not is_named_for_marks(column)] or close
+    if len({str([_places(cell, index) for cell in cells[column]]) for column in close}) > 1:
         raise InputError(f"{path}: any of {listed(close)} could name the essays; choose one with --id-column")
     return close[0]

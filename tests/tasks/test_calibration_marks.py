@@ -1,0 +1,119 @@
+import pytest
+
+import mlnparse
+from mlnparse import Document, InputError
+from mlnparse.tasks.calibration_marks import read_mark, with_marks
+
+
+@pytest.mark.parametrize(
+    ("cell", "mark"),
+    [
+        (4, 4),
+        (" ４ ", 4),
+        ("3,5", 3.5),
+        ("４点", 4),
+        ("17/20", 17),
+        ("85 %", 85),
+        ("−1", -1),
+        ("b+", 3 + 1 / 3),
+    ]
+    + [(gap, None) for gap in ("", "-", "N/A", "欠席", "－", None, float("nan"))],
+)
+def test_marks_as_people_type_them(cell, mark):
+    assert read_mark(cell) == mark
+
+
+@pytest.mark.parametrize("cell", ["good", "3-4", "1,000", "2027-04-05", True, float("inf")])
+def test_what_is_no_mark_is_not_guessed_at(cell):
+    with pytest.raises(ValueError):
+        read_mark(cell)
+
+
+def table(*columns):
+    return [Document(f"Essay {row}.", str(row), meta=dict.fromkeys(columns, row + 1)) for row in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "raters"),
+    [
+        (["Score"], ["Score"]),
+        (["No", "holistic"], ["holistic"]),
+        (["出席番号", "組", "点数"], ["点数"]),
+        (["age", "rater_a", "rater_b", "total score"], ["rater_a", "rater_b"]),
+        (["score1", "Score 2"], ["score1", "Score 2"]),
+        (["r1", "r2"], ["r1", "r2"]),
+        (["田中先生", "鈴木先生"], ["田中先生", "鈴木先生"]),
+        (["score", "score_low", "score_fitted_on", "unit_count", "my mark"], ["my mark"]),
+    ],
+)
+def test_the_columns_of_marks_are_found(columns, raters):
+    assert list(with_marks(table(*columns))[0].scores) == raters
+
+
+@pytest.mark.parametrize("columns", [["score", "grade"], ["content", "grammar"], ["出席番号"], ["age"]])
+def test_unclear_columns_are_listed_and_can_be_named(columns):
+    with pytest.raises(InputError, match=f"--rater.*{columns[0]}"):
+        with_marks(table(*columns))
+    assert with_marks(table(*columns), columns[:1])[2].scores == {columns[0]: 3}
+
+
+def test_a_slip_names_its_essay_and_column():
+    with pytest.raises(InputError, match="x: 'o' under 'mark'"):
+        with_marks([*table("mark"), Document("Text.", "x", meta={"mark": "o"})])
+
+
+def test_a_row_for_each_mark_gives_a_document_for_each_essay():
+    rows = [("One.", "Ann", 3), ("Two.", "Ann", 4), ("One.", "Bo", 2)]
+    essays = with_marks([Document(text, meta={"Rater": rater, "score": mark}) for text, rater, mark in rows])
+    assert [essay.scores for essay in essays] == [{"Ann": 3, "Bo": 2}, {"Ann": 4}]
+    assert with_marks(essays) == essays
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "class").mkdir()
+    for name in "01", "02", "03":
+        (tmp_path / "class" / f"{name}.txt").write_text(f"This is essay {name}.")
+    return tmp_path / "class"
+
+
+def joined(*arguments, **options):
+    marked = mlnparse.read_marked(*arguments, **options)
+    marks = [essay.scores.get("mark") for essay in with_marks(marked.documents)]
+    return marks, list(map(str, marked.problems))
+
+
+@pytest.mark.parametrize(
+    "names", ["03.txt 01.txt 02.txt", "3 1 2", "０３ ０１ ０２", "03.TXT ./01.txt class\\02.txt"]
+)
+@pytest.mark.parametrize("way", ["inside", "beside", "option"])
+def test_a_sheet_is_joined_by_file_name(folder, names, way):
+    sheet = (folder if way == "inside" else folder.parent) / "marks.csv"
+    rows = [
+        f"{name};{mark};Well argued, but too short."
+        for name, mark in zip(names.split(), (1, 3, 3), strict=True)
+    ]
+    sheet.write_text("\n".join(["Class 3A;;", "file;mark;comment", *rows]), "utf-16")
+    arguments = {"inside": [folder], "beside": [[sheet, folder]], "option": [folder, sheet]}[way]
+    assert joined(*arguments) == ([3, 3, 1], [])
+
+
+def test_a_misspelt_name_is_reported_and_row_numbers_are_not_taken_for_names(folder):
+    (folder / "marks.csv").write_text("no,file,mark\n1,02.txt,7\n2,01.txt,8\n3,3.text,9\n")
+    marks, (problem,) = joined(folder)
+    assert marks == [8, 7, None]
+    assert "marks.csv:4: no essay is called '3.text'" in problem
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("file,mark\n01.txt,7\n01.txt,8\n02.txt,9", "01.txt has two different marks"),
+        ("pupil,mark\nAnn,7\nBo,8", "no column names the essays"),
+        ("a,b,mark\n1,2,7\n2,3,8\n3,1,9", "--id-column"),
+    ],
+)
+def test_a_sheet_that_cannot_be_joined_says_why(folder, sheet, message):
+    (folder.parent / "marks.csv").write_text(sheet)
+    with pytest.raises(InputError, match=message):
+        joined(folder, folder.parent / "marks.csv")
