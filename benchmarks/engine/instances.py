@@ -1,7 +1,8 @@
 """The programs and scores that every method is given. Scores have three decimals, as clingo needs integers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -133,15 +134,18 @@ def random_essay(size: int, seed: int) -> Essay:
 
 
 @cache
-def _scorer() -> tuple[mlnparse.Parser, list[str]]:
-    return mlnparse.load("discourse-fast"), [document.text for document in mlnparse.read_documents(ESSAYS)]
+def _scorer() -> tuple[mlnparse.Parser, list[list[str]]]:
+    essays = mlnparse.read_documents(ESSAYS)
+    # Each essay as the stretches of text that end with its sentences.
+    ends = [(essay.text + "\n", [0, *(unit.end for unit in essay.units[:-1]), None]) for essay in essays]
+    return mlnparse.load("discourse-fast"), [[text[a:b] for a, b in pairwise(at)] for text, at in ends]
 
 
 def trained_essay(size: int, seed: int) -> Essay:
     """The scorer's output on the first `size` sentences of the dev essays from number `seed` on."""
-    parser, texts = _scorer()
-    document = parser.read("\n".join((texts * 2)[seed : seed + size // 8 + 1])).document
-    scores = parser.evidence(replace(document, units=document.units[:size])).scores
+    parser, essays = _scorer()
+    sentences = [sentence for essay in (essays * 3)[seed:] for sentence in essay]
+    scores = parser.evidence("".join(sentences[:size])).scores
     return Essay(scores["Edge"].round(3), scores["Root"].round(3))
 
 

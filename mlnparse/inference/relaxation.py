@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlnparse.inference.arrays import NONE, Array, ranks, totals
+from mlnparse.inference.arrays import NONE, Array, matches, ranks, totals
 from mlnparse.inference.rows import Rows
 from mlnparse.inference.solvers import Solver
 
 # Below this many free columns, pricing costs more than it saves.
-_FEW_COLUMNS = 1_500
+_FEW_COLUMNS = 300
 _FIRST_COLUMNS_OF_A_ROW = 6
 _FEW_ROWS = 200
 _GAIN = 1e-7
@@ -40,17 +40,19 @@ class Relaxation:
         """Maximise costs @ x within the bounds and rows. Column 0 is fixed at 0."""
         self.costs, self.lower, self.upper = costs, lower, upper
         self.make_solver, self.solver = make_solver, make_solver()
-        self._resting = lower.copy()
-        self._offset = float(costs @ lower) if lower.any() else 0.0
-        self._any_resting = bool(lower.any())
-        self._places = np.full(len(costs), -1)
+        self._ones = lower.nonzero()[0]
+        """The columns fixed at 1, which never enter the solver."""
+        self._offset = float(costs[self._ones].sum())
+        self._places = np.full(len(costs), -1, np.int32)
+        self._reserve(len(costs), len(costs))
         self._active = NONE
         self._blocks: list[Rows] = []
         chosen = upper > lower
         if len(rows) > _FEW_ROWS:
             rows = self._undecided(rows, chosen)
-        self._waiting = np.count_nonzero(chosen) > _FEW_COLUMNS
-        if self._waiting:
+        self._outside = NONE
+        if np.count_nonzero(chosen) > _FEW_COLUMNS:
+            self._outside = chosen.nonzero()[0]
             chosen &= self._promising(rows, chosen)
         chosen[0] = True
         self._activate(chosen.nonzero()[0])
@@ -76,28 +78,43 @@ class Relaxation:
 
     @property
     def rows(self) -> Rows:
-        if len(self._blocks) != 1:
-            self._blocks = [Rows.stack(self._blocks)]
-        return self._blocks[0]
+        return Rows.stack(self._stacked())
+
+    def _stacked(self) -> list[Rows]:
+        """The first rows, which may be many, and then all the cuts."""
+        if len(self._blocks) > 2:
+            self._blocks[1:] = [Rows.stack(self._blocks[1:])]
+        return self._blocks
 
     def add_columns(self, costs: Array) -> Array:
         """New columns from 0 to 1, in no row yet."""
-        columns, zeros = np.arange(len(self.costs), len(self.costs) + len(costs)), np.zeros(len(costs))
-        self.costs = np.concatenate((self.costs, costs))
-        self.lower, self.upper = np.concatenate((self.lower, zeros)), np.concatenate((self.upper, zeros + 1))
-        self._resting = np.concatenate((self._resting, zeros))
-        self._places = np.concatenate((self._places, columns))
+        first, end = len(self.costs), len(self.costs) + len(costs)
+        if end > self._store.shape[1]:
+            self._reserve(first, end)
+        self.costs, self.lower, self.upper = self._store[:, :end]
+        self.costs[first:], self.upper[first:] = costs, 1
+        columns = np.arange(first, end)
         self._activate(columns, in_rows=False)
         return columns
+
+    def _reserve(self, used: int, needed: int) -> None:
+        self._store, places = np.zeros((3, needed + needed // 8 + 500)), self._places
+        for row, values in zip(self._store, (self.costs, self.lower, self.upper), strict=True):
+            row[:used] = values
+        self._places = np.full(self._store.shape[1], -1, np.int32)
+        self._places[:used] = places[:used]
+        self.costs, self.lower, self.upper = self._store[:, :used]
 
     def add_rows(self, rows: Rows) -> None:
         if not len(rows):
             return
         self._blocks.append(rows)
-        if self._any_resting:
-            shift = rows.activity(self._resting)
-            rows = replace(rows, lower=rows.lower - shift, upper=rows.upper - shift)
         places = self._places[rows.variables]
+        if len(self._ones):
+            shift = totals(
+                rows.rows, rows.coefficients * self.lower[rows.variables] * (places < 0), len(rows)
+            )
+            rows = replace(rows, lower=rows.lower - shift, upper=rows.upper - shift)
         kept = (places >= 0).nonzero()[0]
         starts = rows.rows[kept].searchsorted(np.arange(len(rows)))
         self.solver.add_rows(rows.lower, rows.upper, starts, places[kept], rows.coefficients[kept])
@@ -107,15 +124,23 @@ class Relaxation:
         self._places[columns] = np.arange(first, first + len(columns))
         self._active = np.concatenate((self._active, columns))
         entries = np.zeros(len(columns), np.intp), NONE, np.zeros(0)
+        if in_rows and len(self._outside):
+            self._outside = self._outside[self._places[self._outside] < 0]
         if in_rows and self._blocks:
-            rows = self.rows
-            places = self._places[rows.variables]
-            kept = (places >= first).nonzero()[0]
-            kept = kept[places[kept].argsort(kind="stable")]
+            parts = []
+            for rows in self._stacked():
+                kept = (self._places[rows.variables] >= first).nonzero()[0]
+                parts.append(
+                    Rows(
+                        rows.rows[kept], rows.variables[kept], rows.coefficients[kept], rows.lower, rows.upper
+                    )
+                )
+            rows = Rows.stack(parts)
+            order = (places := self._places[rows.variables]).argsort(kind="stable")
             entries = (
-                places[kept].searchsorted(self._places[columns]),
-                rows.rows[kept],
-                rows.coefficients[kept],
+                places[order].searchsorted(self._places[columns]),
+                rows.rows[order],
+                rows.coefficients[order],
             )
         self.solver.add_columns(self.costs[columns], self.lower[columns], self.upper[columns], *entries)
 
@@ -128,10 +153,18 @@ class Relaxation:
 
     def reduced_costs(self) -> Array:
         """What raising each column by 1 would gain at most, at the last solution."""
-        rows, duals = self.rows, self.solver.duals()
-        priced = (duals != 0)[rows.rows].nonzero()[0]
-        prices = rows.coefficients[priced] * duals[rows.rows[priced]]
-        return self.costs - totals(rows.variables[priced], prices, len(self.costs))
+        gains, duals = self.costs.copy(), self.solver.duals()
+        for rows in self._stacked():
+            gains -= totals(rows.variables, rows.coefficients * duals[rows.rows], len(gains))
+            duals = duals[len(rows) :]
+        return gains
+
+    def binding(self, columns: Array) -> Array:
+        """One more than the number of cuts with a price that each column is in, at the last solution."""
+        if len(blocks := self._stacked()) < 2:
+            return np.ones(len(columns))
+        priced = (np.abs(self.solver.duals()[len(blocks[0]) :]) > _GAIN)[blocks[1].rows]
+        return 1 + matches(np.sort(blocks[1].variables[priced]), columns)[1]
 
     def solve(self, seconds: Callable[[], float]) -> Point | None:
         """Solve over the columns in the solver and bring in those that would pay. None means infeasible."""
@@ -139,14 +172,14 @@ class Relaxation:
             result = self.solver.relax(seconds())
             if not result.finished:
                 raise OutOfTimeError
-            outside = ((self._places < 0) & (self.upper > self.lower)).nonzero()[0] if self._waiting else NONE
+            outside = self._outside[self.upper[self._outside] > 0]
             if result.values is not None:
                 break
             if not len(outside):
                 return None
             self._activate(_best(outside, self.costs[outside], 2 * len(self._active)))
-        values = self._resting.copy()
-        values[self._active] = result.values
+        values = np.zeros(len(self.costs))
+        values[self._ones], values[self._active] = 1, result.values
         bound = result.bound + self._offset
         if not len(outside):
             return Point(values, bound, True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlnparse.inference.arrays import Array, joined, nodes_of, ranks
+from mlnparse.inference.arrays import Array, ranks
 from mlnparse.inference.circuit import Circuit
 from mlnparse.inference.cycles import cycle_keys, graph_of, short_cycles, strong_components
 from mlnparse.inference.network import Network
@@ -42,16 +42,15 @@ def repair(network: Network, false: Array, merits: Array) -> Array | None:
         if not (sets := list(broken(network, world, false))):
             return world
         # Making atoms false settles more often than making them true. Noise breaks any deadlock.
-        noise = random.gumbel(size=len(merits)) * max(0, attempt - _CALM_ROUNDS) / 10
-        wishes = merits + noise + 1e3 * (attempt < _CALM_ROUNDS) * (np.arange(len(merits)) >= circuit.size)
+        calm = attempt < _CALM_ROUNDS
+        noisy = merits if calm else merits + random.gumbel(size=len(merits)) * (attempt - _CALM_ROUNDS) / 10
         drop = np.zeros(len(world), bool)
-        drop[joined([part[wishes[part].argmin(0), np.arange(part.shape[1])] for part in sets])] = True
-        _push_down(circuit, world, drop, merits + noise)
-        flipped = nodes_of(
-            np.arange(-circuit.base, circuit.base)[drop[np.arange(-circuit.base, circuit.base)]]
-        )
+        for part in sets:
+            drop[part[(noisy[part] + 1e3 * calm * (part < 0)).argmin(0), np.arange(part.shape[1])]] = True
+        _push_down(circuit, world, drop, noisy)
+        flipped = (drop | drop[::-1])[: circuit.base].nonzero()[0]
         flipped = flipped[np.isfinite(merits[flipped])]
-        atoms[flipped[random.random(len(flipped)) < (1 if attempt < _CALM_ROUNDS else 0.7)]] ^= True
+        atoms[flipped[random.random(len(flipped)) < (1 if calm else 0.7)]] ^= True
     return None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlnparse.inference.arrays import Array, joined, nodes_of, spread, summed, totals, with_negations
+from mlnparse.inference.arrays import Array, joined, nodes_of, spread, summed, totals
 
 
 @dataclass(frozen=True)
@@ -84,23 +84,26 @@ class Expansion:
     """
 
     def __init__(self, size: int) -> None:
-        # The one slot past the nodes stands for every extra column.
-        self.size = size
+        self.size, self.is_sum = size, np.zeros(size, bool)
+        # A node's entries are a run of the last three arrays. Entry 0 serves any node that is a column, and
+        # the one slot past the nodes serves every extra column.
         self.constants = np.zeros(size + 1)
-        self.starts, self.counts = np.arange(size + 1), np.ones(size + 1, np.intp)
-        self.columns, self.coefficients = np.arange(size + 1), np.ones(size + 1)
-        self.owners = self.columns
-        self.is_sum = np.zeros(size, bool)
+        self.starts, self.counts = np.zeros(size + 1, np.intp), np.ones(size + 1, np.intp)
+        self.owners, self.columns, self.coefficients = (
+            np.zeros(1, np.intp),
+            np.zeros(1, np.intp),
+            np.ones(1, np.int8),
+        )
 
     def define(self, outputs: Array, gates: Array, inputs: Array) -> None:
         """Make each output literal the sum of its inputs; `gates` gives each input's output, in order."""
         nodes, negated = nodes_of(outputs), outputs < 0
-        signs = np.where(negated, -1.0, 1.0)[gates]
+        signs = np.where(negated, -1, 1).astype(np.int8)[gates]
         constants, owners, columns, coefficients = self._substitute(gates, inputs, signs, len(nodes))
         self.constants[nodes] = constants + negated
         self.counts[nodes] = counts = np.bincount(owners, minlength=len(nodes))
         self.starts[nodes] = len(self.columns) + counts.cumsum() - counts
-        self.coefficients[nodes], self.is_sum[nodes] = 0, True
+        self.is_sum[nodes] = True
         self.owners = np.concatenate((self.owners, nodes[owners]))
         self.columns = np.concatenate((self.columns, columns))
         self.coefficients = np.concatenate((self.coefficients, coefficients))
@@ -119,20 +122,22 @@ class Expansion:
         negated, nodes = literals < 0, nodes_of(literals)
         signed, slots = np.where(negated, -weights, weights), np.minimum(nodes, self.size)
         constants = totals(rows, signed * (self.constants[slots] - negated), count)
-        sources, items = spread(self.starts[slots], self.counts[slots])
-        columns = self.columns[items] + (nodes - slots)[sources]
+        starts = self.starts[slots]
+        sources, items = spread(starts, self.counts[slots])
+        columns = self.columns[items] + (nodes * (starts == 0))[sources]
         return constants, rows[sources], columns, signed[sources] * self.coefficients[items]
 
     def values(self, columns: Array) -> Array:
         """The value of every literal at a point."""
-        size = self.size
-        sums = totals(
-            self.owners[size + 1 :], self.coefficients[size + 1 :] * columns[self.columns[size + 1 :]], size
-        )
-        return with_negations(sums + self.constants[:size] + columns[:size])
+        size, values = self.size, np.empty(2 * self.size)
+        np.add(self.constants[:size], columns[:size], out=values[:size])
+        used = (columns != 0)[self.columns[1:]].nonzero()[0] + 1
+        np.add.at(values, self.owners[used], self.coefficients[used] * columns[self.columns[used]])
+        np.subtract(1, values[:size], out=values[: size - 1 : -1])
+        return values
 
     def costs(self, gains: Array) -> tuple[Array, float]:
         """What each node's column earns, and a constant, if each node earns its gain."""
-        gains = np.append(gains, 0)
-        costs = totals(self.columns, self.coefficients * gains[self.owners], self.size + 1)
-        return costs[:-1], float(self.constants @ gains)
+        used = (gains != 0)[self.owners].nonzero()[0]
+        costs = totals(self.columns[used], self.coefficients[used] * gains[self.owners[used]], self.size)
+        return costs + gains * ~self.is_sum, float(self.constants[:-1] @ gains)

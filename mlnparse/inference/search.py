@@ -39,7 +39,7 @@ class Search:
         self.world: Array | None = None
         self.score, self.bound = -np.inf, np.inf
         self.latest: Array | None = None
-        self._next_rounding = time.monotonic() + 1
+        self._next_rounding = time.monotonic() + 1 + model.formulation.size / 1e6
         self._changed: dict[int, int] = {}
 
     def seconds(self) -> float:
@@ -146,8 +146,11 @@ class Search:
         return False
 
     def _branching_column(self, values: Array) -> int:
+        """The most fractional, weighted by how many binding rows it is in."""
         columns = fractional(values[: self.size])
-        return int(columns[np.abs(values[columns] - 0.55).argmin()])
+        return int(
+            columns[((0.5 - np.abs(values[columns] - 0.5)) * self.relaxation.binding(columns)).argmax()]
+        )
 
     def _solve_integer(self) -> None:
         """Solve, add the rows that the answer breaks, and solve again."""
