@@ -1,0 +1,106 @@
+"""The sentences that give a debate post's reasons, each reason once (Inagaki and Ishizuka)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlnparse.inference.program import Program
+from mlnparse.logic.evidence import Evidence
+from mlnparse.scorers.chain import viterbi
+from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.settings import Settings
+from mlnparse.tasks.evaluation import Evaluation, ratio
+from mlnparse.tasks.joint import evidence_for, infer
+from mlnparse.tasks.reasons.features import post_features
+from mlnparse.tasks.reasons.repeats import with_repeats
+from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
+from mlnparse.tasks.sequence import SequenceTask
+from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally
+from mlnparse.text.document import Document
+
+if TYPE_CHECKING:
+    from mlnparse.inference.solution import Solution
+
+OTHER, REASON = "other", "reason"
+# The likeliest labelling misses too many reasons for F1, so a bias is chosen for the sum of these measures.
+AIMS = ("reason F1", "post accuracy")
+BIASES = (0.0, 0.2, 0.4, 0.6, 0.8)
+
+
+class Reasons(SequenceTask):
+    name = "reasons"
+    headline = "reason F1"
+    predicates = {"Reason": ("unit",)}  # noqa: RUF012
+    settings = Settings(
+        penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32
+    )
+
+    def labels(self, documents: Sequence[Document]) -> Labels:
+        return Labels((OTHER, REASON))
+
+    def features(self, document: Document, settings: Any) -> Features:
+        return post_features(document)
+
+    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
+        """A two-label chain is, up to a constant, a score for each reason and one for each two in a row."""
+        document, scores = reading.document, reading.scores
+        (stay, enter), (leave, run) = scores.transitions.tolist()
+        alone = (scores.labels[:, 1] - scores.labels[:, 0]).astype(np.float64)
+        alone[1:] += enter - stay
+        alone[:-1] += leave - stay
+        alike = similarities(reading.features.tokens["content"], position_words(document))
+        return Evidence(
+            domains={"unit": len(alone)},
+            scores={"Reason": alone, "Run": np.full(len(alone), run - enter - leave + stay)},
+            facts={"Similarity": alike, "Repetition": repetition(alike)},
+        )
+
+    def best_path(self, evidence: Evidence, program: Program) -> Sequence[int] | None:
+        """Redundancy only ever costs, so a best path that pays nothing for it is the best of all."""
+        alone, (redundancy,) = evidence.scores["Reason"], program.rules
+        path = viterbi(np.outer(alone, [0, 1]), np.diag([0, evidence.scores["Run"][0]]))
+        chosen = np.flatnonzero(path)
+        if (redundancy.weight or 0) > 0 or evidence.facts["Repetition"][np.ix_(chosen, chosen)].any():
+            return None
+        return path
+
+    def solved_path(self, solution: "Solution", labels: Labels, count: int) -> Sequence[int]:
+        chosen = set(solution.true("Reason"))
+        return [int((place,) in chosen) for place in range(count)]
+
+    def atoms(self, document: Document, labels: Labels) -> Atoms:
+        return {"Reason": [(place,) for place, unit in enumerate(document.units) if unit.label == REASON]}
+
+    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
+        """Learn the weights on posts with a repeat inserted, then how readily to pick a sentence at all."""
+        from mlnparse.inference.learning import learn
+
+        if not all(rule.hard for rule in part.program.rules):
+            examples = [
+                (evidence_for(self, part, reading), self.atoms(reading.document, part.labels))
+                for reading in with_repeats(readings, REASON, settings.seed)
+            ]
+            part = replace(part, program=learn(part.program, examples, keep_signs=True).program)
+
+        def merit(candidate: Part) -> float:
+            parsed = (infer(self, candidate, reading) for reading in readings)
+            measures = Evaluation.of(self, (reading.document for reading in readings), parsed).measures()
+            return sum(measures[name] for name in AIMS)
+
+        return max((replace(part, scaling={"Reason": (1.0, bias)}) for bias in BIASES), key=merit)
+
+    def tally(self, gold: Document, parsed: Document) -> Tally:
+        """Reasons sentence by sentence, and whether the whole post is right."""
+        both = super().tally(gold, parsed)
+        tally = Tally({(REASON, what): both[REASON, what] for what in ("right", "found", "gold")})
+        tally["post", "right"] = int(len(set(tally.values())) == 1)
+        tally["post", "all"] = 1
+        return tally
+
+    def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
+        return {"post accuracy": ratio(counts["post", "right"], counts["post", "all"])}
+
+
+TASK = Reasons()

@@ -1,0 +1,42 @@
+"""Readings with a reason said twice, for learning what a repeat should cost.
+
+A corpus that marks every reason, repeated or not, cannot teach that by itself.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mlnparse.tasks.task import Reading
+
+# The most of a repeat's content words that are swapped for others, as a paraphrase would.
+REWORDED = 0.6
+
+
+def with_repeats(readings: Sequence[Reading], reason: str, seed: int) -> Iterator[Reading]:
+    """Each reading with one of its `reason` sentences said again, at the same score but with no label.
+
+    Only what the rules see is kept in step: the units, their label scores and their content words.
+    """
+    generator = random.Random(seed)
+    vocabulary = [word for r in readings for words in r.features.tokens["content"] for word in words]
+    for reading in readings:
+        units, contents = list(reading.document.units), list(reading.features.tokens["content"])
+        if not (reasons := [place for place, unit in enumerate(units) if unit.label == reason]):
+            yield reading
+            continue
+        original, share = generator.choice(reasons), generator.uniform(0, REWORDED)
+        place, scores = generator.randint(original + 1, len(units)), reading.scores.labels
+        units.insert(place, replace(units[original], label=None))
+        contents.insert(
+            place,
+            [generator.choice(vocabulary) if generator.random() < share else w for w in contents[original]],
+        )
+        yield replace(
+            reading,
+            document=replace(reading.document, units=tuple(units)),
+            features=replace(reading.features, tokens={"content": contents}),
+            scores=replace(reading.scores, labels=np.insert(scores, place, scores[original], 0)),
+        )
