@@ -78,12 +78,18 @@ def joined(parts: list[Array]) -> Array:
 
 
 def components(first: Array, second: Array, count: int) -> Array:
-    """A label for each of `count` items, shared by those that the pairs connect."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    """A label for each of `count` items, shared by those that the pairs connect.
 
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+    SciPy has this, but importing it would double the start-up time of `infer`.
+    """
+    labels = np.arange(count)
+    while len(first):
+        np.minimum.at(labels, np.maximum(first, second), np.minimum(first, second))
+        while ((jumped := labels[labels]) != labels).any():
+            labels = jumped
+        first, second = labels[first], labels[second]
+        first, second = first[first != second], second[first != second]
+    return labels
 
 
 def grouped(labels: Array, count: int) -> list[Array]:

@@ -1,5 +1,6 @@
 """Ground gates: how every defined atom, quantifier and count follows from the hidden atoms."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,8 @@ import numpy as np
 
 from mlnparse.inference.arrays import FALSE, TRUE, Array, distinct, joined, nodes_of, totals, with_negations
 from mlnparse.inference.bindings import Bindings, Scope
-from mlnparse.inference.joins import join, join_all
-from mlnparse.inference.relations import Relation
+from mlnparse.inference.joins import join, join_all, too_large
+from mlnparse.inference.relations import MAX_KEY, Relation
 from mlnparse.logic.normal import Gate
 
 
@@ -110,7 +111,7 @@ def _layer(outputs: Array, thresholds: Array, gates: Array, inputs: Array, size:
 
 def _thresholds(gate: Gate, scope: Scope) -> Array:
     if gate.threshold is None:
-        return np.ones(np.prod(scope.shape(gate.name), dtype=np.intp), np.intp)
+        return np.ones(math.prod(scope.shape(gate.name)), np.intp)
     heads = join_all(gate.head, scope)
     limits = np.zeros(heads.size)
     limits[heads.variable_keys(gate.head.variables)] = heads.numbers(gate.threshold).clip(-1, 2**40)
@@ -120,6 +121,8 @@ def _thresholds(gate: Gate, scope: Scope) -> Array:
 def observed_gate(gate: Gate, scope: Scope) -> Relation:
     """The atoms of a gate over facts alone that reach its threshold."""
     shape, names = scope.shape(gate.name), gate.head.variables
+    if math.prod(shape) > MAX_KEY:
+        raise too_large(gate.head, math.prod(shape), MAX_KEY, "ground atoms")
     if gate.threshold is None:
         heads = [join_all(term, scope).variable_keys(names) for term in gate.terms]
         return Relation(shape, distinct(joined(heads)))

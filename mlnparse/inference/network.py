@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from mlnparse.errors import LimitError
 from mlnparse.inference.arrays import NONE, Array, joined
 from mlnparse.inference.bindings import Bindings, Scope
 from mlnparse.inference.circuit import Circuit, ground_gate, hidden_literals, observed_gate
@@ -73,6 +74,10 @@ class Network:
             ends[name] = size = size + math.prod(self.scope.shape(name))
             if name in gates and size > MAX_ATOMS:
                 raise too_large(gates[name].head, size, MAX_ATOMS, "ground atoms")
+            if size > MAX_ATOMS:
+                raise LimitError(
+                    f"with {name} there are over {MAX_ATOMS:,} hidden atoms, the limit; split the evidence"
+                )
         return offsets, ends
 
     def _circuit(self) -> Circuit:

@@ -9,6 +9,8 @@ import numpy as np
 from mlnparse.inference.arrays import Array
 from mlnparse.logic.syntax import Constant
 
+MAX_KEY = 2**62
+
 # A relation over at most this many atoms is looked up in an array, and a larger one by binary search.
 _DENSE = 2**20
 

@@ -111,6 +111,12 @@ class _Sampler:
                 shares = 0.6 * shares / shares.sum() + 0.4 / len(shares)
                 self.blocks.append((members, shares.cumsum()[:-1], np.log(shares).tolist()))
         self.singles = floors.nonzero()[0]
+        # Atoms that a hard rule ties together must often flip together, and those under a count trade places.
+        free = {part.atoms[at]: at for at in self.singles.tolist()}
+        ties = [(False, literals) for weight, literals in part.factors if weight == -math.inf]
+        ties += [(True, inputs) for _, threshold, inputs in part.gates if threshold > 1]
+        self.ties = [(trade, [free[n] for x in xs if (n := max(x, ~x)) in free]) for trade, xs in ties]
+        self.ties = [(trade, atoms) for trade, atoms in self.ties if len(atoms) > 1]
         self.chances = (1 / (1 + np.exp(-own))).clip(floors, 1 - floors)[self.singles]
 
     def attempt(self, flips: list[int], bar: float, coolness: float) -> None:
@@ -144,6 +150,13 @@ class _Sampler:
         bars = (odds - random.exponential(size=len(chosen))).tolist()
         for atom, bar in zip(self.singles[chosen].tolist(), bars, strict=True):
             self.attempt([atom], bar, coolness)
+        for tie, first, second, chance in random.random(
+            (len(self.singles) // 2 * bool(self.ties), 4)
+        ).tolist():
+            trade, atoms = self.ties[int(tie * len(self.ties))]
+            one, other = atoms[int(first * len(atoms))], atoms[int(second * len(atoms))]
+            if one != other and not (trade and values[one] == values[other]):
+                self.attempt([one, other], math.log1p(-chance), coolness)
 
     def chain(self, sweeps: int, deadline: float) -> tuple[Array, int]:
         """Heat the world and cool it, so that chains start apart; then each node's mean, and how many count."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.inference.arrays import NONE, Array
-from mlnparse.inference.relations import Domain, Relation, constants_of
+from mlnparse.inference.relations import MAX_KEY, Domain, Relation, constants_of
 from mlnparse.logic.evidence import Entries, Evidence, read_facts, read_scores
 from mlnparse.logic.reader import MAX_CONSTANTS
 from mlnparse.logic.source import nearest, write_atom
@@ -176,7 +176,7 @@ class _Table:
         self.predicate, self.domains, self.name = predicate, domains, predicate.name
         self.shape = tuple([domains[type_name].size for type_name in predicate.types])
         self.size = math.prod(self.shape)
-        self.check_size(2**62)
+        self.check_size(MAX_KEY)
 
     def check_size(self, limit: int = MAX_ATOMS) -> None:
         if self.size > limit:

@@ -1,8 +1,10 @@
 """Thin adapters from the matrix model to HiGHS and to python-mip. Both maximise."""
 
+import signal
 import threading
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -48,7 +50,7 @@ def find_solver(name: str | None) -> Callable[[], Solver]:
 
 def _patiently(work: Callable[[], Any], stop: threading.Event) -> None:
     """Run a long call in another thread, so that Ctrl-C reaches this one. It sets `stop` and goes on up."""
-    from concurrent.futures import Future
+    from concurrent.futures import Future, wait
 
     done: Future[Any] = Future()
 
@@ -61,6 +63,12 @@ def _patiently(work: Callable[[], Any], stop: threading.Event) -> None:
     worker = threading.Thread(target=run, daemon=True)
     worker.start()
     try:
+        while not wait([done], 0.1).done:
+            # CBC puts in a handler of its own, which would swallow the signal.
+            if threading.current_thread() is threading.main_thread() and (
+                own := signal.getsignal(signal.SIGINT)
+            ):
+                signal.signal(signal.SIGINT, own)
         done.result()
     except KeyboardInterrupt:
         stop.set()
@@ -223,7 +231,7 @@ class Mip:
 
 def _split(starts: Array, indices: Array, values: Array) -> list[tuple[list[int], list[float]]]:
     edges = [*starts.tolist(), len(indices)]
-    return [(indices[a:b].tolist(), values[a:b].tolist()) for a, b in zip(edges, edges[1:], strict=False)]
+    return [(indices[a:b].tolist(), values[a:b].tolist()) for a, b in pairwise(edges)]
 
 
 def _failure(status: Any) -> MlnparseError:

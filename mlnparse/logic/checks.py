@@ -10,6 +10,8 @@ from mlnparse.logic.source import Statement, nearest
 from mlnparse.logic.syntax import Arithmetic, Atom, Call, Constant, Count, Exists, Node, Value, Variable
 from mlnparse.logic.theory import Predicate
 
+MAX_VARIABLES = 32
+
 Mentions = dict[str, dict[Constant, tuple[Statement, int]]]
 
 
@@ -37,6 +39,8 @@ class Checker:
     def check(self, *nodes: Node) -> list[Any]:
         """The nodes, with each bound variable given a name of its own."""
         checked = [self._visit(node, {}) for node in nodes]
+        if len(self._places) > MAX_VARIABLES:
+            raise self.statement.error(f"a statement has at most {MAX_VARIABLES} variables; split it")
         for _ in self._hints:
             for names, hint in self._hints:
                 if hint := hint or next((self.types[name] for name in names if name in self.types), None):

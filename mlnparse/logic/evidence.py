@@ -68,12 +68,12 @@ def read_facts(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
         array = _array(name, given, None)
         if array.dtype == bool:
             return array
-        if array.dtype.kind == "f" or (array.ndim == len(predicate.types) and np.isin(array, (0, 1)).all()):
-            if array.size:
-                raise InputError(
-                    f"the facts of {name} are an array of numbers; give a boolean array or a list of tuples, "
-                    f"or declare `real {name}(...)`"
-                )
+        like_a_mask = array.ndim == len(predicate.types) and np.isin(array, (0, 1)).all()
+        if array.size and (array.dtype.kind == "f" or like_a_mask):
+            raise InputError(
+                f"the facts of {name} are an array of numbers; give a boolean array or a list of tuples, "
+                f"or declare `real {name}(...)`"
+            )
         given = array.tolist()
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"the facts of {name} must be a list of tuples, a dictionary or a boolean array")

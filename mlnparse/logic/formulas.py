@@ -13,6 +13,7 @@ from mlnparse.logic.source import NAME, Statement, read_constant
 from mlnparse.logic.syntax import Arithmetic, Atom, Call, Connective, Formula, Term, Value, Variable
 
 MAX_DEPTH = 64
+MAX_LENGTH = 20_000
 
 HYBRID = (
     "hybrid terms are outside plain Markov logic; declare a `real` predicate and "
@@ -49,6 +50,10 @@ def _parser() -> Lark:
 
 def parse_formula(statement: Statement, start: int, end: int) -> Formula:
     """Parse `statement.text[start:end]`."""
+    if end - start > MAX_LENGTH:
+        raise statement.error(
+            f"a formula has at most {MAX_LENGTH:,} characters; use a quantifier, or split it", start
+        )
     text = " " * start + statement.text[start:end]
     try:
         tree = _parser().parse(text)
