@@ -52,7 +52,7 @@ def columns(forest: Forest, rows: Mapping[int, int]) -> list[int]:
 def pieces(edges: tuple[Edge, ...], rows: Mapping[int, int], placed: list[int]) -> dict[int, list[Piece]]:
     """The pieces in each row. Lines that share a trunk take a stretch each, so none hides another's style."""
     drawn: dict[int, list[Piece]] = defaultdict(list)
-    joints: dict[tuple[int, str], int] = {}
+    joints: dict[tuple[int, str, bool], int] = {}
     crossed: set[tuple[int, int, str]] = set()
     for edge in sorted(edges, key=lambda edge: abs(rows[edge.source] - rows[edge.target])):
         row, head_row = rows[edge.source], rows[edge.target]
@@ -61,8 +61,9 @@ def pieces(edges: tuple[Edge, ...], rows: Mapping[int, int], placed: list[int]) 
         bracket = " bracket" if column == trunk else ""
         turn = f"{toward} turn{' back' if column < trunk else bracket}"
         drawn[row].append(Piece(edge, turn, min(column, trunk), max(column, trunk)))
-        start = joints.get((edge.target, toward + bracket), head_row)
-        joints[edge.target, toward + bracket] = row
+        # A line between equals has no arrow at its tip, so one that needs an arrow cannot join it.
+        shared = (edge.target, toward + bracket, _is_equal(edge))
+        start, joints[shared] = joints.get(shared, head_row), row
         drawn[start].append(
             Piece(edge, f"{away} {'tip' if start == head_row else 'joint'}{bracket}", trunk, trunk)
         )

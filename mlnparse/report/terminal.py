@@ -175,7 +175,7 @@ def _remarks(screen: _Screen, say: Wording) -> None:
     if document.feedback:
         screen.heading(say("feedback"))
     for remark in document.feedback:
-        screen.add(remark.message, "- ", tag=say.units(remark.units), style=_CYAN)
+        screen.add(remark.message, "- ")
     if broken := say.broken():
         screen.heading(say("broken"))
     for rule in broken:

@@ -37,7 +37,7 @@ def essay():
         thesis=0,
         structure="head",
         score=Score(3.84, (3.0, 4.6), "thirty marked essays", scale=(1, 5)),
-        feedback=(Feedback("cut_off", (4,), "Tie this to the thesis."),),
+        feedback=(Feedback("cut_off", (4,), "Tie sentence 5 to the thesis."),),
         inference=Inference(violations=(BrokenRule("one_root", {"i": 0, "j": 4}, 0.5),)),
     )
 

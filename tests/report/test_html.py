@@ -27,7 +27,7 @@ def test_a_report_says_everything(essay):
     for phrase in (
         *(essay.quote(unit) for unit in essay.units),
         *("a01", "thesis first", "3.8", "90% interval 3.0 to 4.6", "thirty marked essays"),
-        *("reason for 1", "91%", "adds to 2", "parallel to 2", "cut off", "Tie this to the thesis."),
+        *("reason for 1", "91%", "adds to 2", "parallel to 2", "cut off", "Tie sentence 5 to the thesis."),
         *("one_root", "time limit", "25.0%", "of this"),
     ):
         assert phrase in text

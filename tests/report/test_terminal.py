@@ -31,7 +31,7 @@ def test_an_essay(essay):
         "Fitted on  thirty marked essays",
         "",
         "Feedback",
-        "- [sentence 5] Tie this to the thesis.",
+        "- Tie sentence 5 to the thesis.",
         "",
         "Broken rules",
         "- [sentences 1, 5] one_root (more than one sentence serves no other): cost 0.50",
