@@ -17,6 +17,7 @@ from mlnparse.grading.agreement import Agreement, Scale
 from mlnparse.grading.fitting import BLOCKS, Sample, cross_validate, fit_grader, with_places
 from mlnparse.grading.grader import Grader
 from mlnparse.grading.summary import summarise
+from mlnparse.tasks.argument.graph import graph_features
 from mlnparse.tasks.discourse.scoring import sample_of, ungraded
 
 ABLATION = {
@@ -76,6 +77,20 @@ def asap_set(parser: Parser, essays: Sequence[Document]) -> None:
     fit(sample, "ASAP", "en", parser.model.graders["en"], curve=False)
 
 
+def ellipse_folds(parser: Parser, essays: Sequence[Document]) -> None:
+    """The fit that made the shipped English score; then whether the argument graph would add to it."""
+    sample = parsed(parser, essays)
+    ablate(sample)
+    fit(sample, "ELLIPSE", "en")
+    arguments = mlnparse.load("argument-fast").pipe(essay.text for essay in essays)
+    profiles = [
+        p.adding("argument", graph_features(d)) for p, d in zip(sample.profiles, arguments, strict=True)
+    ]
+    sample = with_places(replace(sample, profiles=profiles))
+    for name in ("length alone", "length and directed graph", "everything, without spoiled copies"):
+        show(f"{name}, and the argument graph", cross_validate(sample, (*ABLATION[name], "argument")))
+
+
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--data", type=Path, required=True)
@@ -84,8 +99,11 @@ def main() -> None:
     parser = mlnparse.load(arguments.model)
     print("## ja-essays, dev")
     shipped(parser, japanese_dev())
+    fitted, aside = ellipse(arguments.data)
     print("## ELLIPSE, set aside")
-    shipped(parser, ellipse(arguments.data)[1])
+    shipped(parser, aside)
+    print("## ELLIPSE, 5 folds")
+    ellipse_folds(parser, fitted)
     for number in (1, 2):
         print(f"## ASAP set {number}")
         asap_set(parser, asap(arguments.data, number))

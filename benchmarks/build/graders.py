@@ -1,6 +1,6 @@
 """The scores of the shipped discourse models. `benchmarks.build.discourse` calls this last.
 
-It prints each score's cross-validated report and ablation.
+It prints each score's cross-validated report, and the Japanese ablation, which needs held-out graphs.
 """
 
 from dataclasses import replace
@@ -23,14 +23,12 @@ ENGLISH = "human raters' cohesion marks for {:,} essays by learners of English (
 
 def with_graders(training: Training, data: Path) -> Model:
     parser = ungraded(Parser(training.model))
-    graders = {}
-    for language, sample, fitted_on in (
-        ("ja", japanese_sample(parser, training), JAPANESE),
-        ("en", parsed(parser, ellipse(data)[0]), ENGLISH),
-    ):
-        print(f"## {language}")
-        ablate(sample)
-        graders[language] = fit(sample, fitted_on.format(len(sample.profiles)), language)
+    japanese, english = japanese_sample(parser, training), parsed(parser, ellipse(data)[0])
+    ablate(japanese)
+    graders = {
+        "ja": fit(japanese, JAPANESE.format(len(japanese.profiles)), "ja"),
+        "en": fit(english, ENGLISH.format(len(english.profiles)), "en", curve=False),
+    }
     return replace(training.model, graders=graders)
 
 

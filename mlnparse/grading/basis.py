@@ -49,7 +49,8 @@ class Basis:
         numbers = (_raw(profile, self.names, self.vectors) - self.centre) / self.spread
         numbers = numbers.clip(-_FURTHEST, _FURTHEST)
         end = 1 + len(numbers)
-        columns, values = [np.arange(end)], [np.ones(1, np.float32), numbers]
+        columns: list[Integers] = [np.arange(end)]
+        values: list[Floats] = [np.ones(1, np.float32), numbers]
         if width := len(self.names.get("graph", ())):
             blocks = list(self.names)
             start = sum(len(self.names[block]) for block in blocks[: blocks.index("graph")])
@@ -60,7 +61,7 @@ class Basis:
             places = known(profile.bags[block], keys)
             rarity = self.rarity[block][places]
             columns.append(end + places)
-            values.append(rarity / max(rarity @ rarity, 1) ** 0.5)
+            values.append(rarity / max(float(rarity @ rarity), 1) ** 0.5)
             end += len(keys)
         return np.concatenate(columns), np.concatenate(values)
 

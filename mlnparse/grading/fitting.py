@@ -141,7 +141,7 @@ def fit_grader(
         source,
     )
     usual = np.bincount(grader.aspects[1], np.asarray(trials.design.essays.mean(0))[0] * grader.weights[:, 0])
-    return replace(grader, usual=usual), report
+    return replace(grader, usual=usual.astype(np.float64)), report
 
 
 def with_places(sample: Sample) -> Sample:
@@ -191,7 +191,11 @@ class _Trials:
         if np.isnan(marks).all():  # all of this rater's essays are in the fold left out
             marks = np.where(used, consensus, np.nan)
         mean = np.nanmean(marks)
-        return _Fit(mean, unit, self.design.weights((marks - mean) / unit + self.costs, self._tunings[key]))
+        return _Fit(
+            float(mean),
+            float(unit),
+            self.design.weights((marks - mean) / unit + self.costs, self._tunings[key]),
+        )
 
     def held_out(self, consensus: Floats, marks: Floats, size: int | None = None) -> Floats:
         """Each essay's mark, not yet stretched, by a fit on the other folds or on `size` of their essays."""

@@ -53,7 +53,10 @@ class Grader:
     def grade(self, essay: Essay) -> Document:
         """The essay's document with its score, or the reason for having none, and feedback."""
         profile, ends = profile_of(essay), (self.scale.low, self.scale.high)
-        if reason := self.scope.refusal(essay, profile, self.basis):
+        # Thirty essays on one question know few words, so those that an earlier grader knows will do too.
+        graders = [self, self.source] if isinstance(self.source, Grader) else [self]
+        familiarity = max(grader.scope.familiarity(profile, grader.basis) for grader in graders)
+        if reason := self.scope.refusal(essay, profile, familiarity):
             # A graph of text in another language means nothing.
             remarks = () if reason.startswith("another language") else graph_remarks(essay)
             return replace(

@@ -24,11 +24,13 @@ class Profile:
 
     `numbers` are named, `bags` are sorted hashes, and `vectors` come from the encoder, if the parser has one.
     `size` counts the characters of the `sentences` that are no repeats; `repeated` is the others' share.
+    `words` are sorted too, and stand once for each sentence that has them.
     """
 
     numbers: dict[str, dict[str, float]]
     bags: dict[str, Keys]
     vectors: dict[str, Floats]
+    words: Keys
     placed: Sentences
     structure: str
     sentences: int
@@ -56,10 +58,12 @@ def profile_of(essay: Essay, *, baseline: bool = False) -> Profile:
     }
     if baseline:
         numbers["undirected"] = undirected_features(document)
+    words = np.sort(essay.words)
     return Profile(
         numbers,
-        {"words": _distinct(essay.words), "letters": _runs(essay.text, _RUNS[str(document.language)])},
+        {"words": _distinct(words), "letters": _runs(essay.text, _RUNS[str(document.language)])},
         {} if essay.vectors is None else _pooled(essay, essay.vectors, sizes * fresh / size),
+        words,
         Sentences.of(essay),
         str(document.structure),
         sentences,
@@ -76,7 +80,7 @@ def repeats(essay: Essay) -> NDArray[np.bool_]:
     # A sentence with no content word overlaps with nothing, not even with its own copy.
     firsts: dict[str, int] = {}
     copied = [firsts.setdefault(essay.text[a:b], place) != place for place, (a, b) in enumerate(essay.spans)]
-    return repeated | copied
+    return np.logical_or(repeated, copied)
 
 
 def _surface_features(essay: Essay, sizes: NDArray[np.int_]) -> dict[str, float]:
@@ -105,12 +109,11 @@ def _runs(text: str, lengths: tuple[int, ...]) -> Keys:
         if length in lengths:
             kept.append(hashes)
         hashes = hashes[:-1] * np.uint32(0x9E3779B1) + codes[length:]
-    return _distinct(np.concatenate(kept))
+    return _distinct(np.sort(np.concatenate(kept)))
 
 
 def _distinct(keys: Keys) -> Keys:
-    # np.unique builds a hash table, which is several times slower at these sizes.
-    keys = np.sort(keys)
+    """Of sorted keys. np.unique builds a hash table, which is several times slower at these sizes."""
     return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -13,37 +14,46 @@ from mlnparse.text.language import is_foreign
 from mlnparse.text.wordlists import wordlist
 
 FEWEST_SENTENCES = 3
+# A word is common if this share of the essays hold it.
+_COMMON = 0.05
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Bounds on a text's characters, its sentences' mean length, and the share of known words."""
+    """Bounds on a text's characters, its sentences' mean length, and the share of common words.
+
+    A common word is one whose rarity in the basis is below `rarest`.
+    """
 
     shortest: int
     longest: int
     tersest: float
+    rarest: float
     least_familiar: float
 
     @classmethod
     def fit(cls, profiles: Sequence[Profile], basis: Basis) -> Self:
         """Well outside the 2nd and 98th percentiles of the essays."""
         shortest, longest = np.quantile([profile.size for profile in profiles], [0.02, 0.98])
-        # A word that only two essays hold is known thanks to each, and would not be were that essay new.
-        keys, rarity = basis.keys["words"], basis.rarity["words"]
-        common = keys[rarity < 1 + np.log(len(profiles) / 2.5)]
-        familiar = [len(known(p.bags["words"], common)) / max(len(p.bags["words"]), 1) for p in profiles]
+        # Each of these essays counts among those that hold its words, as a new one would not.
+        holders = max(2, ceil(_COMMON * len(profiles)))
+        common, own = (1 + np.log(len(profiles) / (count - 0.5)) for count in (holders, holders + 1))
+        familiar = [_familiarity(profile, basis, own) for profile in profiles]
         return cls(
             int(shortest / 3),
             int(longest * 4),
             round(float(np.quantile([p.size / p.sentences for p in profiles], 0.02)) / 3, 1),
-            round(float(np.quantile(familiar, 0.02)) * 0.7, 3),
+            round(float(common), 4),
+            round(float(np.quantile(familiar, 0.02)) * 0.87, 3),
         )
 
-    def refusal(self, essay: Essay, profile: Profile, basis: Basis) -> str | None:
+    def familiarity(self, profile: Profile, basis: Basis) -> float:
+        """The text's share of common words, as a multiple of the least that is scored."""
+        return _familiarity(profile, basis, self.rarest) / max(self.least_familiar, 1e-6)
+
+    def refusal(self, essay: Essay, profile: Profile, familiarity: float) -> str | None:
         """Why the text gets no score, if so: a fixed English tag, then the cause in its language."""
         reasons = wordlist("grading", str(essay.document.language))["withheld"]
-        words = profile.bags["words"]
-        familiar = len(known(words, basis.keys["words"])) / max(len(words), 1)
         if is_foreign(essay.text):
             return "another language: " + reasons["foreign"]
         if profile.sentences < FEWEST_SENTENCES:
@@ -54,6 +64,11 @@ class Scope:
             return "too long: " + reasons["long"].format(size=profile.size, limit=self.longest)
         if profile.size < self.tersest * profile.sentences:
             return "unfamiliar: " + reasons["terse"]
-        if familiar < self.least_familiar:
-            return "unfamiliar: " + reasons["wording"].format(share=familiar, limit=self.least_familiar)
+        if familiarity < 1:
+            return "unfamiliar: " + reasons["wording"]
         return None
+
+
+def _familiarity(profile: Profile, basis: Basis, rarest: float) -> float:
+    rarity = basis.rarity["words"][known(profile.words, basis.keys["words"])]
+    return int((rarity < rarest).sum()) / max(len(profile.words), 1)

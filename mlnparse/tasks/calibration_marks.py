@@ -14,7 +14,7 @@ from mlnparse.text.document import Document
 from mlnparse.text.language import LANGUAGES
 from mlnparse.text.wordlists import wordlist
 
-_NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+))(?:/\d+|点|%|pts?|points?)?")
+_NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+)(?:e[-+]?\d\d?)?)(?:/\d+|点|%|pts?|points?)?")
 _LETTER = re.compile(r"([sa-f])([-+]?)")
 _LETTERS = {"s": 5, "a": 4, "b": 3, "c": 2, "d": 1, "e": 0, "f": 0}
 # What `mlnparse parse` adds to a table. Its score is no rater's.
@@ -33,7 +33,7 @@ def with_marks(documents: Sequence[Document], raters: Sequence[str] = ()) -> lis
     chosen = [find_column(name, columns, "the marks") for name in raters]
     # "rater" alone, beside a column of marks, holds names.
     who = next(
-        (name for name in columns if fold(name) in _words("rater_columns") and name not in chosen), None
+        (name for name in columns if fold(name) in sheet_words("rater_columns") and name not in chosen), None
     )
     if who and not chosen and not any(_says(name, "mark_columns") for name in columns if name != who):
         who = None
@@ -58,7 +58,7 @@ def read_mark(cell: Any) -> float | None:
         return float(number[1].replace(",", "."))
     if letter := _LETTER.fullmatch(text):
         return _LETTERS[letter[1]] + {"": 0, "+": 1 / 3, "-": -1 / 3}[letter[2]]
-    if fold(text) in _words("gaps"):
+    if fold(text) in sheet_words("gaps"):
         return None
     raise ValueError(cell)
 
@@ -80,7 +80,8 @@ def _cells(document: Document) -> dict[str, Any]:
 
 
 @cache
-def _words(kind: str) -> tuple[str, ...]:
+def sheet_words(kind: str) -> tuple[str, ...]:
+    """One list of `words/grading.*.toml`, in every language, folded."""
     return tuple(fold(word) for language in LANGUAGES for word in wordlist("grading", language)[kind])
 
 
@@ -89,19 +90,21 @@ def is_named_for_marks(column: str) -> bool:
 
 
 def _says(name: str, kind: str) -> bool:
-    return any(word in fold(name) for word in _words(kind))
+    return any(word in fold(name) for word in sheet_words(kind))
 
 
 def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
     """One column of marks, or several that are plainly one rater's each. Anything else has to be named."""
     numeric = [name for name in columns if _holds_marks([row.get(name) for row in rows])]
-    numeric = [name for name in numeric if fold(name) not in (*usual_names("id"), *_words("other_columns"))]
+    numeric = [
+        name for name in numeric if fold(name) not in (*usual_names("id"), *sheet_words("other_columns"))
+    ]
     by_rater = [name for name in numeric if _says(name, "rater_columns")]
     named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
     found = named or [name for name in numeric if fold(name) not in usual_names("other")]
     # Raters' columns differ only in whose they are: score1 and score2, or 田中先生 and 鈴木先生.
     stems = {re.sub(r"\d+|(?<=[\W_])[a-z]\b|(?<![a-z])[a-z]$|[\W_]", "", name.lower()) for name in found}
-    traits = {word for name in found for word in _words("mark_columns") if word in fold(name)}
+    traits = {word for name in found for word in sheet_words("mark_columns") if word in fold(name)}
     if len(found) == 1 or (found and (len(stems) == 1 or (by_rater and len(traits) < 2))):
         return found
     if not columns:

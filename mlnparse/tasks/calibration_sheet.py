@@ -9,11 +9,10 @@ from pathlib import Path
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats import read_documents
-from mlnparse.formats.columns import Value, find_column, listed
+from mlnparse.formats.columns import Value, find_column, fold, listed, text_candidates
 from mlnparse.formats.inputs import find_sources
-from mlnparse.formats.rows import is_result_header
 from mlnparse.formats.table import Row, read_rows
-from mlnparse.tasks.calibration_marks import is_named_for_marks
+from mlnparse.tasks.calibration_marks import is_named_for_marks, sheet_words
 from mlnparse.text.document import Document
 
 PathLike = str | os.PathLike[str]
@@ -75,7 +74,7 @@ def read_marked(
         if places:
             joined.append((places[0], replace(documents[places[0]], scores={}, meta=cells)))
             unmarked.pop(places[0], None)
-        elif name != "":
+        elif fold(name) not in sheet_words("summary_rows"):
             problems.append(InputError(f"{marks}:{number}: no essay is called {name!r}; check the spelling"))
     joined += [(place, replace(document, scores={}, meta={})) for place, document in unmarked.items()]
     return Marked([document for _, document in sorted(joined, key=lambda pair: pair[0])], problems)
@@ -92,7 +91,8 @@ def _find_sheet(files: Sequence[Path], sheet: str | None, encoding: str | None) 
         rows = list(read_rows(table, sheet=sheet, encoding=encoding))
         columns = rows[0].cells if rows else {}
         counts = [sum(bool(_places(row.cells.get(column, ""), index)) for row in rows) for column in columns]
-        if not is_result_header(columns) and 2 * max(counts, default=0) >= min(len(rows), len(names)) > 0:
+        holds_essays = text_candidates(list(columns), [row.cells for row in rows])[1]
+        if not holds_essays and 2 * max(counts, default=0) >= min(len(rows), len(names)) > 0:
             found.append(table)
     if len(found) > 1:
         raise InputError(f"{' and '.join(map(str, found))} both list the essays; choose one with --marks")

@@ -25,6 +25,7 @@ def profiles(count, seed):
             },
             {"words": words},
             {},
+            words,
             Sentences(words, random.integers(0, 4, len(words)), random.normal(size=(4, len(PLACES)))),
             ("head", "tail")[number % 2],
             10,

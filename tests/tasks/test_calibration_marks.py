@@ -11,6 +11,7 @@ from mlnparse.tasks.calibration_marks import read_mark, with_marks
         (4, 4),
         (" ４ ", 4),
         ("3,5", 3.5),
+        ("3.5E+00", 3.5),
         ("４点", 4),
         ("17/20", 17),
         ("85 %", 85),
@@ -93,7 +94,7 @@ def test_a_sheet_is_joined_by_file_name(folder, names, way):
         f"{name};{mark};Well argued, but too short."
         for name, mark in zip(names.split(), (1, 3, 3), strict=True)
     ]
-    sheet.write_text("\n".join(["Class 3A;;", "file;mark;comment", *rows]), "utf-16")
+    sheet.write_text("\n".join(["Class 3A;;", "file;mark;comment", *rows, "Mean;2,3;"]), "utf-16")
     arguments = {"inside": [folder], "beside": [[sheet, folder]], "option": [folder, sheet]}[way]
     assert joined(*arguments) == ([3, 3, 1], [])
 

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 __all__ = ["describe_marks", "essay_of", "fit_graders", "graded", "sample_of", "ungraded", "with_thesis"]
 
-# The encoder's first two views of a sentence, the means of its top and middle layers.
-_VECTOR_WIDTH = 2 * 768
+# The encoder's first view of a sentence, the mean of its top layer. The others add nothing to a score.
+_VECTOR_WIDTH = 768
 # How many essays are spoiled, and how many sentences one may have.
-_MOST_SPOILED = 100
+_MOST_SPOILED = 80
 _SPOILABLE = range(6, 100)
 
 
