@@ -4,8 +4,8 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
 from functools import cache, partial
+from typing import Any
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats.source import Failure, Item
@@ -39,7 +39,7 @@ def parse_all(
 
     run = uuid.uuid4().hex
     with processes(jobs) if scheduler is None else cluster(scheduler) as (submit, workers):
-        pending: deque[Future[list[Item]]] = deque()
+        pending: deque[Any] = deque()
         for chunk in _chunks(items, workers):
             # As one callable, so that Dask does not search the documents for tasks.
             pending.append(submit(partial(_work, run, load, chunk)))

@@ -5,14 +5,16 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from mlnparse.errors import InputError, MlnparseError
 
-Submit = Callable[[Callable[[], Any]], Future[Any]]
+# Starts a task and gives its future, Python's or Dask's, which has `done` and `result`.
+Submit = Callable[[Callable[[], Any]], Any]
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 300
@@ -73,7 +75,7 @@ def cluster(address: str) -> Iterator[tuple[Submit, int]]:
     with client:
         try:
             client.wait_for_workers(1, _WORKER_SECONDS)
-            yield client.get_executor(pure=False).submit, sum(client.nthreads().values())
+            yield partial(client.submit, pure=False), sum(client.nthreads().values())
         except WorkerStartTimeoutError:
             raise InputError(
                 f"the cluster at {address} has no workers; start some with `dask worker`"
@@ -83,5 +85,8 @@ def cluster(address: str) -> Iterator[tuple[Submit, int]]:
                 "the same documents killed several of the cluster's workers; give them more memory, "
                 "then go on with --resume"
             ) from None
-        except CancelledError:
-            raise MlnparseError(f"the scheduler at {address} was lost; go on with --resume") from None
+        except Exception as error:
+            # A client that is trying to reconnect fails in many ways.
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise MlnparseError(f"the scheduler at {address} was lost; go on with --resume") from error

@@ -1,5 +1,6 @@
 """`mlnparse parse`."""
 
+import logging
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,7 @@ def parse(
     files: Annotated[
         list[str] | None,
         Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Folders, .txt, .md, .docx, .csv, .tsv, .xlsx, .jsonl, RST or brat. - is standard input.",
         ),
     ] = None,
@@ -54,8 +55,12 @@ def parse(
     language: Annotated[
         Literal["ja", "en"] | None, Option(help="The language of texts that state none. Default: detected.")
     ] = None,
-    topic: Annotated[str | None, Option(help="The topic of posts that state none (reasons).")] = None,
-    stance: Annotated[str | None, Option(help="The stance of posts that state none (reasons).")] = None,
+    topic: Annotated[
+        str | None, Option(metavar="TEXT", help="The topic of posts that state none (reasons).")
+    ] = None,
+    stance: Annotated[
+        str | None, Option(metavar="TEXT", help="The stance of posts that state none (reasons).")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Keep what -o holds, and parse only the rest.")] = False,
     jobs: Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="Use this many processes.")] = 1,
     scheduler: Annotated[
@@ -72,10 +77,11 @@ def parse(
     from mlnparse.tasks.parser import TIME_LIMIT, load
 
     if not files and (sys.stdin is None or sys.stdin.isatty()):
-        raise BadParameter("name a file or folder, or - to type a text", param_hint="FILE...")
+        raise BadParameter("name a file or folder, or - to type a text", param_hint="FILE")
     if scheduler is not None:
         if jobs > 1:
             raise BadParameter("the cluster decides how many workers there are", param_hint="--jobs")
+        logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report in a line
         # A cluster's workers have another working directory.
         model = model if model in NAMES else str(Path(model).absolute())
         rules, add_rules = (path and path.absolute() for path in (rules, add_rules))
