@@ -180,7 +180,7 @@ class Case:
                 yield binding, self.truth(formula, binding, flip), amount
 
     def allowed(self, rules=None, facts=None):
-        """Which worlds satisfy these hard rules and these {(name, args): truth}; by default, all there are."""
+        """Which worlds satisfy these hard rules and these {(name, args): truth}; by default, all."""
         allowed = self.constant(True)
         for number, (weight, _, _) in enumerate(self.rules):
             if weight is None and (rules is None or f"r{number}" in rules):

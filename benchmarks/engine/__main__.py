@@ -21,13 +21,13 @@ from benchmarks.engine.instances import DECLARATIONS, RULES, Essay
 from benchmarks.engine.other_peers import CHAIN_PEERS, ENTITY_PEERS
 
 PARTS = ("essays", "trained", "random", "chain", "entities", "wording", "tuffy")
-ESSAY_COUNTS = {8: 20, 15: 20, 25: 10, 50: 3, 100: 3}
+ESSAY_COUNTS = {8: 20, 15: 20, 25: 10, 50: 3, 100: 2}
 
 Method = Callable[[Any], Any]
 
 
 def timed(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float], list[float]]:
-    """The seconds and the optimum of each problem that a child process finishes within `cap` seconds in all."""
+    """The seconds and the optimum of each problem that a child process finishes in `cap` seconds."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def work() -> None:
@@ -96,9 +96,8 @@ def tuffy(folder: Path, query: str) -> None:
     command = [sys.executable, "-m", "mlnparse", "infer", *files, "--query", query]
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     message, usage = child.stderr.read().strip(), os.wait4(child.pid, 0)[2]
-    print(
-        f"\n{folder.name}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB; {message}"
-    )
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"\n{folder.name}: {seconds:.1f} s, {usage.ru_maxrss / 1024:.0f} MB; {message}")
 
 
 def main() -> None:

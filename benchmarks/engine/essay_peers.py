@@ -52,12 +52,13 @@ def mip_model() -> mip.Model:
     return model
 
 
-def highs_model() -> highspy.Highs:
+def highs_model(tuned: bool = True) -> highspy.Highs:
     highs = highspy.Highs()
     highs.silent()
     highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", 0.0)
-    highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)
+    # On problems this small, this heuristic takes longer than the solve.
+    highs.setOptionValue("mip_heuristic_run_feasibility_jump", not tuned)
     highs.setMaximize()
     return highs
 
@@ -117,9 +118,9 @@ def textbook(essay: Essay) -> Links:
     return {pair for pair, chosen in link.items() if chosen.x > 0.5}
 
 
-def cutting_planes(essay: Essay) -> Links:
+def cutting_planes(essay: Essay, tuned: bool = True) -> Links:
     """Counts aggregated, cycles and crossings added when broken, and an integer solve each round."""
-    highs, scores, units = highs_model(), essay.links(), range(len(essay.roots))
+    highs, scores, units = highs_model(tuned), essay.links(), range(len(essay.roots))
     link = dict(zip(scores, add_columns(highs, list(scores.values()), integer=True), strict=True))
     root = add_columns(highs, list(essay.roots), integer=True)
     for i in units:
@@ -196,7 +197,8 @@ def cost_network(essay: Essay) -> Links:
 
 PEERS = {
     "textbook ILP": textbook,
-    "HiGHS loop": cutting_planes,
+    "HiGHS loop, default options": lambda essay: cutting_planes(essay, tuned=False),
+    "HiGHS loop, tuned": cutting_planes,
     "clingo": answer_sets,
     "toulbar2": cost_network,
 }

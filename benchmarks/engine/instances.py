@@ -1,4 +1,4 @@
-"""The programs and scores that every method is given. Scores have three decimals, as clingo needs integers."""
+"""The problems that every method is given. Scores have three decimals, as clingo needs integers."""
 
 from dataclasses import dataclass
 from functools import cache

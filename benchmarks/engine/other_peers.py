@@ -142,13 +142,13 @@ def entities_toulbar2(mentions: Mentions) -> Links:
 
 CHAIN_PEERS = {
     "textbook ILP": chain_textbook,
-    "HiGHS loop": chain_highs,
+    "HiGHS loop, tuned": chain_highs,
     "clingo": chain_clingo,
     "toulbar2": chain_toulbar2,
 }
 ENTITY_PEERS = {
     "textbook ILP": entities_textbook,
-    "HiGHS loop": entities_highs,
+    "HiGHS loop, tuned": entities_highs,
     "clingo": entities_clingo,
     "toulbar2": entities_toulbar2,
 }

@@ -16,7 +16,7 @@ from mlnparse.logic.normal import Gate
 
 @dataclass(frozen=True)
 class Layer:
-    """Gates that read only earlier nodes. Literal `outputs[g]` holds if at least `thresholds[g]` inputs do."""
+    """Gates over earlier nodes. Literal `outputs[g]` holds if at least `thresholds[g]` inputs do."""
 
     outputs: Array
     thresholds: Array

@@ -129,7 +129,7 @@ class _Finder:
 
 
 def _opened(theory: Theory, rules: Sequence[Rule], situation: Situation) -> Situation:
-    """The same evidence with the observed predicates that the rules use as hidden ones, all their atoms fixed."""
+    """The same evidence, with the rules' observed predicates made hidden and all their atoms fixed."""
     formulas, names = [rule.formula for rule in rules], set[str]()
     formulas += [theory.definitions[name].formula for name in situation.hidden if name in theory.definitions]
     while formulas:

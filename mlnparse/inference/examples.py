@@ -101,9 +101,9 @@ def with_domains(theory: Theory, evidence: Evidence, truth: Truth) -> Evidence:
 
 
 def split_labels(theory: Theory, evidence: Evidence) -> tuple[Evidence, Truth]:
-    """A training database as evidence and labels. Its query, or else every hidden predicate, is to be learned.
+    """A training database as evidence and labels.
 
-    An atom that it does not list is false.
+    Its query, or else every hidden predicate, is the labels. An atom that it does not list is false.
     """
     hidden = [name for name, predicate in theory.predicates.items() if predicate.kind == "hidden"]
     query = hidden if evidence.query is None else list(evidence.query)

@@ -83,7 +83,7 @@ def explain(problem: Problem, world: Array, optimal: bool, name: str, given: Any
         return Explanation(atom, value, score, rules, np.inf, {}, {}, find_conflict(problem, literal), True)
     cost = network.objective(world, weights) - network.objective(outcome.world, weights)
     effects = _by_name(network, weights * (network.counts(outcome.world) - network.counts(world)))
-    changes = {}
+    changes: dict[str, bool] = {}
     for other in network.compiled.base:
         before, after = world[network.nodes(other)], outcome.world[network.nodes(other)]
         for truth in (True, False):

@@ -65,7 +65,7 @@ class Factors:
                 )
                 several = (literals != TRUE).sum(0) > (not hard)
                 np.add.at(gains, np.where(literals == TRUE, 0, literals).sum(0)[~several], values[~several])
-                if (count := count + np.count_nonzero(several)) > MAX_FACTORS:
+                if (count := count + int(several.sum())) > MAX_FACTORS:
                     raise too_large(term.conjunction, count, MAX_FACTORS, "groundings for marginals")
                 yield literals[:, several], values[several]
         nodes = np.arange(self.size)[self.open]
@@ -73,7 +73,7 @@ class Factors:
         yield forbidden[None], np.full(len(forbidden), -np.inf)
 
     def _graphs(self) -> Iterator[tuple[int, float, Array, int, int]]:
-        """Each ACYCLIC rule's number and gain, the nodes of its possible edges, their offset, and its size."""
+        """Each ACYCLIC rule's number, gain, possible edges' nodes, their offset, and its size."""
         for rule, name in self.network.compiled.acyclic:
             gain = -np.inf if self.network.compiled.rules[rule].hard else -self.weights[rule]
             offset = self.network.offsets[name]

@@ -45,7 +45,7 @@ class Forest:
         )
 
     def _span(self) -> tuple[list[int], list[tuple[int, int, Array]], Array]:
-        """A spanning forest: its roots, its (parent, child, table by parent's label) from the top, and a mask."""
+        """A spanning forest: roots, (parent, child, table) from the top down, and a mask of its tables."""
         tables, sizes = self._tables, self._tables.blocks.sizes.tolist()
         near: list[list[tuple[int, int, int]]] = [[] for _ in sizes]
         for number, (pair, start) in enumerate(
@@ -86,7 +86,7 @@ class Forest:
 
     @cached_property
     def losses(self) -> Array:
-        """No solution in which a column is 1 comes closer than this to the bound. It overwrites the tables."""
+        """How far below the bound a solution with each column at 1 must be. Overwrites the tables."""
         blocks, up, spans = self._tables.blocks, self._up, self._spans
         labels = up - np.maximum.reduceat(up, blocks.starts).repeat(blocks.sizes)
         for parent, child, table in self._edges:

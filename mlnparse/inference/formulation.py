@@ -26,7 +26,7 @@ def impossible_literals(network: Network, ruled_out: Array = NONE) -> Array:
 
 
 class Formulation:
-    """Maximise `costs @ x + constant`. Column n is node n; the columns after the nodes need not be integers."""
+    """Maximise `costs @ x + constant`. Column n is node n; later columns need not be integers."""
 
     def __init__(self, network: Network, weights: Array, false: Array) -> None:
         """`false` is a mask of literals that may not hold; it never has both a literal and its negation."""
@@ -94,7 +94,7 @@ class Formulation:
             self.penalties.append((term, weight))
 
     def _rarest_first(self, term: Term) -> list[int]:
-        """A guess: an atom is true less often than its negation, and less often the more its predicate has."""
+        """A guess: an atom holds less often than its negation, and less often in a larger predicate."""
         ends, offsets = self.network.ends, self.network.offsets
         rarity = [
             (positive, ends[atom.name] - offsets[atom.name]) for atom, positive in term.conjunction.atoms

@@ -152,7 +152,7 @@ def _plan(conjunction: Conjunction, scope: Scope) -> list[_Step]:
         options = [option for literal in pending for option in _options(literal, bound, conjunction, scope)]
         if options:
             _, step, spent = min(options, key=lambda option: option[0])
-            pending.pop(spent, None)  # type: ignore[arg-type]
+            del pending[spent]
         else:
             name = min(unbound, key=lambda name: scope.domains[conjunction.types[name]].size)
             step = _Step(None, {name: (0, 0)})
@@ -162,8 +162,8 @@ def _plan(conjunction: Conjunction, scope: Scope) -> list[_Step]:
 
 def _options(
     literal: Literal, bound: set[str], conjunction: Conjunction, scope: Scope
-) -> Iterator[tuple[float, _Step, Literal | None]]:
-    """Ways to bind variables from a literal: the rows for each row, the step, and the literal if it is spent."""
+) -> Iterator[tuple[float, _Step, Literal]]:
+    """Ways to bind variables from a literal: the rows for each row, the step, and the literal."""
     formula = literal.formula
     if isinstance(formula, Comparison) and formula.operator == "=":
         for side, other in (formula.args, formula.args[::-1]):

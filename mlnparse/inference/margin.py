@@ -71,7 +71,7 @@ def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin:
     if names := broken_rules(network, truth):
         raise InputError(f"the labels break {', '.join(names)}; correct them, or leave this example out")
     world = rival(network, network.scores, weights, truth, (margin, margin), problem.options)
-    wrong = np.count_nonzero(world[:base] != truth[:base])
+    wrong = int(np.count_nonzero(world[:base] != truth[:base]))
     excess = network.objective(world, weights) - network.objective(truth, weights) + margin * wrong
     if excess < 0:  # The search ran out of time before it found a world as good as the truth.
         world, excess = truth, 0.0

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -99,23 +100,25 @@ class Marginals:
         return f"<mlnparse.Marginals, {'exact' if self.exact else f'standard error up to {self.error:.2g}'}>"
 
 
-def _choices(part: Component) -> list[list[int | None]]:
+def _choices(part: Component) -> list[Sequence[int | None]]:
     """For each independent choice, the atom that each option makes true."""
     grouped = {atom for atoms in part.exactly_one.values() for atom in atoms}
-    return [*map(list, part.exactly_one.values()), *([None, a] for a in part.atoms if a not in grouped)]
+    singles: list[Sequence[int | None]] = [(None, atom) for atom in part.atoms if atom not in grouped]
+    return [*part.exactly_one.values(), *singles]
 
 
 def _is_small(part: Component) -> bool:
     if len(choices := _choices(part)) > 64:
         return False
     states = math.prod(map(len, choices))
-    literals = sum(len(item[-1]) + 4 for item in [*part.factors, *part.gates]) + len(part.atoms)
+    literals = sum(len(f[1]) + 4 for f in part.factors) + sum(len(g[2]) for g in part.gates) + len(part.atoms)
     return states <= MAX_STATES and states * literals <= _MAX_WORK
 
 
 def _enumerate(part: Component, gains: Array) -> dict[int, float]:
     choices = _choices(part)
-    rest, truth = np.arange(math.prod(map(len, choices))), {}
+    rest = np.arange(math.prod(map(len, choices)))
+    truth: dict[int, Array] = {}
     scores, always = np.zeros(len(rest)), np.ones(len(rest), bool)
     for options in choices:
         rest, chosen = np.divmod(rest, len(options))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -52,7 +53,7 @@ class Network:
             self._shared = self._own
         for gate in compiled.gates:
             if not gate.hidden:
-                relation = self.memo(gate, gate.uses_facts, lambda g=gate: observed_gate(g, self.scope))  # type: ignore[misc]
+                relation = self.memo(gate, gate.uses_facts, partial(observed_gate, gate, self.scope))
                 relations[f"!{gate.name}" if gate.negated else gate.name] = relation
         self.gates_use_facts = any(gate.hidden and gate.uses_facts for gate in compiled.gates)
         self.circuit = self.memo("circuit", self.gates_use_facts, self._circuit)
@@ -82,9 +83,9 @@ class Network:
 
     def _circuit(self) -> Circuit:
         size, layers = max(self.ends.values(), default=1), []
-        for gate in self.compiled.gates:
-            for layer, size in ground_gate(gate, self.scope, self.offsets, size) if gate.hidden else ():  # noqa: B020
-                if size > MAX_ATOMS:
+        for gate in (gate for gate in self.compiled.gates if gate.hidden):
+            for layer, reached in ground_gate(gate, self.scope, self.offsets, size):
+                if (size := reached) > MAX_ATOMS:
                     raise too_large(gate.head, size, MAX_ATOMS, "ground atoms")
                 layers.append(layer)
         return Circuit(max((self.ends[name] for name in self.compiled.base), default=1), size, tuple(layers))
@@ -112,7 +113,7 @@ class Network:
         return joined(parts)
 
     def multiplicity(self, term: Term, conjunction: Conjunction) -> float:
-        """What one grounding of the conjunction counts for, factor aside, given the variables that it lacks."""
+        """What one grounding counts for, factor aside, given the variables that the conjunction lacks."""
         loose = [conjunction.types[name] for name in term.variables if name not in conjunction.variables]
         return term.sign * math.prod([float(self.scope.domains[name].size) for name in loose], start=1.0)
 

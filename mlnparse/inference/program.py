@@ -122,7 +122,7 @@ class Program:
         time_limit: float | None = None,
         solver: str | None = None,
     ) -> "Marginals":
-        """Each atom's probability: exact in small components, and from about `samples` worlds in the others."""
+        """Each atom's probability: exact in small components, from about `samples` worlds in others."""
         from mlnparse.inference.marginals import Marginals
 
         return Marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
@@ -134,7 +134,7 @@ class Program:
         margin: float = 1.0,
         time_limit: float | None = None,
     ) -> Any:
-        """The structured hinge loss, as a torch scalar whose gradient reaches the tensors in `evidence.scores`.
+        """The structured hinge loss: a torch scalar whose gradient reaches the tensors in the scores.
 
         `truth` gives each hidden predicate's true atoms. Each wrong atom adds `margin`.
         """

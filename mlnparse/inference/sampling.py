@@ -117,6 +117,7 @@ class _Sampler:
         ties += [(True, inputs) for _, threshold, inputs in part.gates if threshold > 1]
         self.ties = [(trade, [free[n] for x in xs if (n := max(x, ~x)) in free]) for trade, xs in ties]
         self.ties = [(trade, atoms) for trade, atoms in self.ties if len(atoms) > 1]
+        self.items = [members for members, _, _ in self.blocks[: len(part.exactly_one)]]
         self.chances = (1 / (1 + np.exp(-own))).clip(floors, 1 - floors)[self.singles]
 
     def attempt(self, flips: list[int], bar: float, coolness: float) -> None:
@@ -157,9 +158,21 @@ class _Sampler:
             one, other = atoms[int(first * len(atoms))], atoms[int(second * len(atoms))]
             if one != other and not (trade and values[one] == values[other]):
                 self.attempt([one, other], math.log1p(-chance), coolness)
+        self._exchange_labels(coolness)
+
+    def _exchange_labels(self, coolness: float) -> None:
+        """Two items trade labels, which keeps every count of labels, as an assignment needs."""
+        values, items = self.state.values, self.items
+        for first, second, chance in self.random.random((len(items) // 2, 3)).tolist():
+            one, other = items[int(first * len(items))], items[int(second * len(items))]
+            places = {at for item in (one, other) for at, atom in enumerate(item) if values[atom]}
+            if len(one) == len(other) and len(places) == 2:
+                self.attempt(
+                    [item[at] for item in (one, other) for at in places], math.log1p(-chance), coolness
+                )
 
     def chain(self, sweeps: int, deadline: float) -> tuple[Array, int]:
-        """Heat the world and cool it, so that chains start apart; then each node's mean, and how many count."""
+        """Each node's mean, and the worlds counted. Heating and cooling makes chains start apart."""
         valid, burn_in = self.values.copy(), max(40, sweeps // 4)
         began = time.monotonic()
         for step in range(burn_in):
@@ -193,7 +206,7 @@ class _Sampler:
 def sample(
     part: Component, gains: Array, world: Array, samples: int, random: np.random.Generator, deadline: float
 ) -> tuple[list[int], Array, Array]:
-    """The component's nodes, their probabilities, and those's standard errors. `world` breaks no hard rule."""
+    """The component's nodes, their probabilities and standard errors. `world` breaks no hard rule."""
     sampler, runs = _Sampler(part, gains, world, random), []
     for left in range(CHAINS, 0, -1):
         now = time.monotonic()

@@ -14,7 +14,7 @@ from mlnparse.inference.rows import Rows
 from mlnparse.inference.structure import Structure
 from mlnparse.logic.compiled import Term
 
-# The most rows that one family adds in a round. The first solutions can break millions that the last never nears.
+# The most rows that one family adds in a round. Early solutions can break millions.
 _ROUND = 50_000
 
 
@@ -82,7 +82,7 @@ class Penalty:
 
 
 class Bonus:
-    """Conjunctions that earn something. The model pays for the first literal, and takes it back if another fails."""
+    """Conjunctions that earn. The model pays for the first literal, and takes it back if another fails."""
 
     def __init__(self, literals: Array, gains: Array) -> None:
         self.literals, self.gains = literals, gains
@@ -125,7 +125,7 @@ class Cycles:
             yield Rows.at_most(np.full(len(each), -1), *entries)
 
     def _exits(self, members: list[int], outgoing: bool, heads: Array) -> Array:
-        """Some member of any set has no edge, or one that leaves the set. With trees, these cuts are exact."""
+        """Some member of any set has no edge, or one that leaves the set. For trees these cuts suffice."""
         inside, outside = np.array(members), np.ones(self.size, bool)
         outside[inside] = False
         others = outside.nonzero()[0]

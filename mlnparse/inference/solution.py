@@ -53,7 +53,7 @@ class Solution:
         return find_violations(self._problem.network, self._problem.weights, self._world, bonuses=False)
 
     def why(self, predicate: str, args: Any = ()) -> "Explanation":
-        """Why an atom is true or false: its score, the rules that bear on it, and the best world without it."""
+        """Why an atom is true or false: its score, the rules that bear on it, and the cost of a flip."""
         from mlnparse.inference.explanation import explain
 
         return explain(self._problem, self._world, self.optimal, predicate, args)

@@ -140,8 +140,8 @@ class Structure:
         gates = gates & ~self.false[~layer.outputs] & (layer.thresholds <= layer.sizes)
         if layer.disjunctive:
             edges = (gates[layer.gates] & ~self.false[layer.inputs]).nonzero()[0]
-            each, outputs = np.arange(len(edges)), layer.outputs[layer.gates[edges]]
-            return Rows.at_most(np.zeros(len(edges)), (each, layer.inputs[edges], 1), (each, outputs, -1))
+            each, fed = np.arange(len(edges)), layer.outputs[layer.gates[edges]]
+            return Rows.at_most(np.zeros(len(edges)), (each, layer.inputs[edges], 1), (each, fed, -1))
         free = (~self.false[layer.outputs]).nonzero()[0]
         outputs = free, layer.outputs[free], (layer.thresholds - 1 - layer.sizes)[free]
         return Rows.at_most(layer.thresholds - 1, (layer.gates, layer.inputs, 1), outputs).select(gates)
@@ -169,7 +169,7 @@ class Structure:
         return found
 
     def _heads(self, network: Network, name: str) -> Iterator[tuple[bool, Array]]:
-        """For each end of the edges, if there are such gates: literals that hold only if a constant has an edge."""
+        """For edges out and in, where gates offer them: literals that imply that a constant has one."""
         size, nodes = network.scope.shape(name)[0], np.arange(network.offsets[name], network.ends[name])
         layers = [layer for layer in self.circuit.layers if layer.disjunctive]
         for outgoing in (True, False):

@@ -111,7 +111,8 @@ def gate_tables(tables: Tables, layer: Layer, gates: Array) -> tuple[Tables, Arr
 
 def tabled_terms(network: Network, blocks: Blocks, weights: Array) -> list[Term]:
     """The soft terms over two labels that tables suit."""
-    terms, known = [], NONE
+    terms: list[Term] = []
+    known = NONE
     for term in network.compiled.soft if blocks.count else ():
         if weights[term.rule] and (literals := _label_pairs(network, blocks, term)) is not None:
             more = distinct(np.concatenate((known, blocks.ordered(nodes_of(literals))[1])))

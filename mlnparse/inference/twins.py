@@ -13,7 +13,7 @@ from mlnparse.logic.syntax import Value
 
 
 def find_twins(network: Network, groups: dict[Term, Groups], exclusive: Array) -> Groups:
-    """`groups` are the hard at-most-one rules, and `exclusive` marks the literals that something limits so."""
+    """`groups` are hard rules on pairs. `exclusive` marks the literals in any at-most-one group."""
     base, random = network.circuit.base, np.random.default_rng(0)
     # Atoms that feed the same gates and groups get the same sum of random 64-bit numbers.
     marks = np.zeros(base, np.uint64)

@@ -74,7 +74,8 @@ class Checker:
             body = self._visit(node.args[0], scope | inner)
             bound = [self._visit(term, scope) for term in node.args[1:]]
             self._require_numbers(bound)
-            return replace(node, variables=tuple(inner.values()), args=(body, *bound))
+            changes: dict[str, Any] = {"variables": tuple(inner.values()), "args": (body, *bound)}
+            return replace(node, **changes)
         if (
             isinstance(node, Call)
             and node.name == "succ"
@@ -123,9 +124,7 @@ class Checker:
     def _type_arguments(self, node: Atom | Call) -> None:
         types = self.predicates[node.name].types
         if len(types) != len(node.args):
-            expected = f"{node.name}({', '.join(types)})"
-            message = f"{node.name} takes {len(types)} argument(s), not {len(node.args)}; write {expected}"
-            raise self.statement.error(message, node.at)
+            raise self.statement.error(self.predicates[node.name].arity_message(len(node.args)), node.at)
         for term, type_name in zip(node.args, types, strict=True):
             found = type_name
             if isinstance(term, Variable):

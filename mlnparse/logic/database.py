@@ -86,9 +86,7 @@ class _Reader:
             raise line.error(message, match.start("name"))
         texts = _CONSTANT.findall(match["args"] or "")
         if len(texts) != len(predicate.types):
-            expected = f"{predicate.name}({', '.join(predicate.types)})"
-            message = f"{predicate.name} takes {len(predicate.types)} argument(s), not {len(texts)}; write {expected}"
-            raise line.error(message, match.start("name"))
+            raise line.error(predicate.arity_message(len(texts)), match.start("name"))
         args = tuple([self.constant(line, *pair) for pair in zip(texts, predicate.types, strict=True)])
         value = match["result"] or match["value"]
         if predicate.kind in ("real", "function"):

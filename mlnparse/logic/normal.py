@@ -177,7 +177,7 @@ class Normaliser:
                 and gate.negated
                 and not gate.hidden
             ):
-                literal = Literal(replace(literal.formula, name=f"!{gate.name}"), False)  # type: ignore[call-arg]
+                literal = Literal(Atom(f"!{gate.name}", literal.formula.args), False)
             return [(literal if positive else literal.negated(),)]
         if formula.operator == "!":
             return self.disjuncts(formula.args[0], not positive)
@@ -261,7 +261,7 @@ def star_copies(node: Any) -> list[Any]:
     if isinstance(node, Atom):
         plain = replace(node, star=False)
         return [plain, syntax.negation(plain)] if node.star else [node]
-    if not isinstance(node, Connective | syntax.Exists | syntax.Count):
+    if not hasattr(node, "args"):
         return [node]
     return [replace(node, args=args) for args in product(*map(star_copies, node.args))]
 

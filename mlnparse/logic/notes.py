@@ -13,7 +13,7 @@ def notes(theory: Theory) -> list[str]:
     for type_name, listed in theory.constants.items():
         for constant, (statement, at) in theory.mentions.get(type_name, {}).items():
             if constant not in listed:
-                text = f"{constant} is not listed in {type_name}, and adds a constant; {nearest(constant, listed)}"
+                text = f"{constant} is not listed in {type_name}, so is added; {nearest(constant, listed)}"
                 found.append((statement, at, text))
     return [f"{statement.piece.name}:{statement.place(at)[0]}: {text}" for statement, at, text in found]
 
@@ -34,7 +34,7 @@ def _remarks(rule: Rule) -> Iterator[str]:
 
 
 def _clauses(formula: Formula, positive: bool) -> tuple[int, int]:
-    """How many clauses of one literal, and of more, the conjunctive form has. Alchemy merges the first kind."""
+    """How many clauses of one literal, and of more, the CNF has. Alchemy merges the first kind."""
     if isinstance(formula, Exists):
         units, longer = _clauses(formula.args[0], positive)
         # An EXIST becomes a disjunction over the constants, and a FORALL a conjunction.

@@ -23,6 +23,10 @@ class Predicate:
     returns: str | None = None
     """The type of a function's value."""
 
+    def arity_message(self, given: int) -> str:
+        expected = f"{self.name}({', '.join(self.types)})"
+        return f"{self.name} takes {len(self.types)} argument(s), not {given}; write {expected}"
+
 
 @dataclass(frozen=True)
 class Definition:
