@@ -12,7 +12,7 @@ _COLOPHON = re.compile(r"^底本[：:]", re.MULTILINE)
 _NOTE = re.compile(r"［＃[^［］]*］")
 _RUBY = re.compile(r"《[^《》]*》|｜")
 _DATELINE = re.compile(r"\s*[（〔][^。]*[）〕]|[^。？！」]*")
-_LAST_DATE = re.compile(r"(?<=。)\s*[（〔][^。\n]*[）〕]\Z")
+_LAST_DATE = re.compile(r"(?<=。)[\s―]*[（〔][^。\n]*[）〕]\Z")
 
 
 def cleaned(path: Path) -> str:
