@@ -103,15 +103,16 @@ def statements(piece: Piece) -> list[Statement]:
     """Lines, joined where the break follows or precedes an operator, a comma or a bracket."""
     text = _without_comments(piece)
     spans: list[list[int]] = []
-    unfinished = False
+    unfinished = in_braces = False
     for match in _LINE.finditer(text):
         line = match[0].rstrip()
-        in_braces = bool(spans) and text.rfind("{", *spans[-1]) > text.rfind("}", *spans[-1])
         if spans and (unfinished or in_braces or _CONTINUES.match(line)):
             spans[-1][1] = match.start() + len(line)
         else:
             spans.append([match.start(), match.start() + len(line)])
         unfinished = bool(_UNFINISHED.search(line[-3:]))
+        bare = re.sub(STRING, "", line) if '"' in line else line
+        in_braces = bare.rfind("{") > bare.rfind("}") or (in_braces and "}" not in bare)
     return [Statement(text[start:end], piece, start) for start, end in spans]
 
 

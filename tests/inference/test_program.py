@@ -1,3 +1,4 @@
+import copy
 import itertools
 import os
 import signal
@@ -5,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -151,6 +153,16 @@ def test_threads_and_batches_give_the_same_answers():
     with ThreadPoolExecutor(4) as pool:
         threaded = list(pool.map(Program.from_text(DECLARATIONS + RULES).solve, batch))
     assert [s.true("Edge") for s in threaded] == [s.true("Edge") for s in DISCOURSE.solve_all(batch)]
+
+
+def test_ties_are_broken_the_same_way_whatever_came_before():
+    tied = [
+        replace(essay, edges=essay.edges.round()).evidence()
+        for essay in map(random_essay, [12] * 8, range(8))
+    ]
+    forward = [DISCOURSE.solve(evidence).true("Edge") for evidence in tied]
+    fresh = copy.deepcopy(DISCOURSE)
+    assert [fresh.solve(evidence).true("Edge") for evidence in tied[::-1]] == forward[::-1]
 
 
 def test_a_conflict_names_only_what_is_needed():
