@@ -2,9 +2,10 @@
 
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.corpora import aozora
 from mlnparse import Document, read_documents
 from mlnparse.text.document import Edge, Unit
 
@@ -20,13 +21,17 @@ def split(data: Path, name: str, part: str) -> list[Document]:
 def additions(data: Path) -> list[Document]:
     """The further training graphs that come with the project."""
     japanese = [OURS / "ja-essays" / name for name in ("more.jsonl", "prose.jsonl")]
-    return [*read_documents(japanese), *_ellipse_graphs(data)]
-
-
-def _ellipse_graphs(data: Path) -> Iterator[Document]:
-    """Our labels, joined to the texts, which are ELLIPSE's to distribute."""
     with (Path(data) / "ellipse" / "train.csv").open(encoding="utf-8", newline="") as file:
         texts = {row["text_id"]: row["full_text"] for row in csv.DictReader(file)}
-    for labels in map(json.loads, (OURS / "en-essays" / "labels.jsonl").read_bytes().splitlines()):
+    return [
+        *read_documents(japanese),
+        *_joined("en-essays", "en", lambda labels: texts[labels["id"]]),
+        *_joined("ja-prose", "ja", lambda labels: aozora.cleaned(Path(data) / "aozora" / labels["path"])),
+    ]
+
+
+def _joined(name: str, language: str, text: Callable[[dict], str]) -> Iterator[Document]:
+    """Our labels, on texts that are other people's to distribute."""
+    for labels in map(json.loads, (OURS / name / "labels.jsonl").read_bytes().splitlines()):
         units, edges = (Unit(*unit) for unit in labels["units"]), (Edge(*edge) for edge in labels["edges"])
-        yield Document(texts[labels["id"]], labels["id"], "en", units=tuple(units), edges=tuple(edges))
+        yield Document(text(labels), labels["id"], language, units=tuple(units), edges=tuple(edges))

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from mlnparse.errors import InputError
 
+VIEWS = ("mean", "low", "first", "last", "before")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,6 +31,25 @@ class Settings:
     batch: int = 8
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
+
+    def __post_init__(self) -> None:
+        for name in (
+            "penalty",
+            "word_gain",
+            "max_features",
+            "iterations",
+            "epochs",
+            "batch",
+            "learning_rate",
+        ):
+            if not getattr(self, name) > 0:
+                raise InputError(f"the setting {name} must be above zero")
+        if self.dropout >= 1:
+            raise InputError("the setting dropout must be below 1")
+        if self.hidden < 2 or self.hidden % 2:
+            raise InputError("the setting hidden must be even: half of it runs in each direction")
+        if not self.views or not set(self.views) <= set(VIEWS):
+            raise InputError(f"the views are {', '.join(VIEWS)}, not {', '.join(self.views)}")
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with some replaced; a value may be given as the text that a user typed."""

@@ -69,9 +69,13 @@ def evaluate(parser: Parser, documents: Iterable[Item], *, raw: bool = False) ->
     for gold in (labelled(item, task) for item in documents):
         units = () if raw else tuple(Unit(unit.start, unit.end, unit.paragraph) for unit in gold.units)
         tallies.append(task.tally(gold, parser(replace(gold, units=units, edges=()))))
-    if not any(count for tally in tallies for (_, what), count in tally.items() if what == "gold"):
-        raise InputError(f"the documents hold no labels of the task {task.name}; is this the right model?")
+    require_labels(task, tallies)
     return Evaluation(task, tuple(tallies))
+
+
+def require_labels(task: Task, tallies: Iterable[Tally]) -> None:
+    if not any(count for tally in tallies for (_, what), count in tally.items() if what == "gold"):
+        raise InputError(f"the documents hold no labels of the task {task.name}; are they for another task?")
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:

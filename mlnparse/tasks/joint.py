@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlnparse.logic.evidence import Evidence
-from mlnparse.tasks.task import Part, Reading, Task
+from mlnparse.tasks.task import Atoms, Part, Reading, Task
 from mlnparse.text.document import BrokenRule, Document, Inference
 
 if TYPE_CHECKING:
@@ -21,7 +21,15 @@ def evidence_for(task: Task, part: Part, reading: Reading) -> Evidence:
         scale, bias = part.scaling[name]
         scores[name] = scores[name] * scale + bias
     facts = {name: atoms for name, atoms in given.facts.items() if name in declared}
-    return replace(given, scores=scores, facts=facts | dict(reading.document.facts))
+    domains = {name: domain for name, domain in given.domains.items() if name in part.program.theory.types}
+    return replace(given, domains=domains, scores=scores, facts=facts | dict(reading.document.facts))
+
+
+def example_for(task: Task, part: Part, reading: Reading) -> tuple[Evidence, Atoms]:
+    """The evidence and the true atoms of a labelled document, for learning rule weights."""
+    atoms = task.atoms(reading.document, part.labels)
+    declared = {name: true for name, true in atoms.items() if name in part.program.predicates}
+    return evidence_for(task, part, reading), declared
 
 
 def infer(

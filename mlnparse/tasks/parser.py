@@ -13,7 +13,7 @@ from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Scores, Shape
 from mlnparse.scorers.likelihood import probabilities
-from mlnparse.tasks.joint import evidence_for, infer
+from mlnparse.tasks.joint import evidence_for, example_for, infer
 from mlnparse.tasks.model import ANY, Model, open_model
 from mlnparse.tasks.task import Atoms, Part, Reading, Task
 from mlnparse.text.document import Document, Inference, Score
@@ -139,8 +139,8 @@ class Parser:
 
     def examples(self, items: Iterable[Item]) -> list[tuple[Evidence, Atoms]]:
         """The evidence and the true atoms of labelled documents, for learning rule weights."""
-        documents = [labelled(item, self.model.task) for item in items]
-        return [(self.evidence(d), self.model.task.atoms(d, self.part(d.language).labels)) for d in documents]
+        readings = (self.read(labelled(item, self.model.task)) for item in items)
+        return [example_for(self.model.task, self.part(r.document.language), r) for r in readings]
 
     def program(self, language: str | None = None) -> Program:
         """The rules in use. A model with rules for each language needs to be told which."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -77,8 +77,6 @@ class Task:
     """A task's module subclasses this and names an instance `TASK`. Documents come with their language set."""
 
     name: str
-    # The measure that `evaluate` compares two models on.
-    headline: str
     # The predicates that `decode` reads, with their arguments' types.
     predicates: Mapping[str, tuple[str, ...]]
     settings = Settings()
@@ -204,12 +202,9 @@ class Task:
 
     def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
         """Learn the rule weights and the scaling from readings whose scores are held out."""
-        from mlnparse.inference.learning import learn
-        from mlnparse.tasks.joint import evidence_for
+        from mlnparse.tasks.rule_fitting import with_learned_rules
 
-        examples = [(evidence_for(self, part, r), self.atoms(r.document, part.labels)) for r in readings]
-        learned = learn(part.program, examples, fit_scores=True, keep_signs=True)
-        return replace(part, program=learned.program, scaling=learned.scaling)
+        return with_learned_rules(self, part, readings)
 
     def fit_graders(
         self, model: "Model", readings: Sequence[Reading], progress: Progress

@@ -10,6 +10,7 @@ from mlnparse.inference.program import Program
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble, quietly
 from mlnparse.scorers.settings import Settings
+from mlnparse.tasks.evaluation import require_labels
 from mlnparse.tasks.model import ANY, Model
 from mlnparse.tasks.parser import Item, labelled, reading_of
 from mlnparse.tasks.task import Labels, Part, Reading, Task, find_task
@@ -51,6 +52,7 @@ def train(
         labels = chosen.labels(corpus)
         program = Program.load(rules) if rules else chosen.program(key, labels)
         chosen.check_rules(program, labels)
+        require_labels(chosen, [chosen.tally(document, document) for document in corpus])
         parts[key], readings = _train_part(chosen, corpus, labels, program, chosen_settings, progress)
         held_out += readings
     model = Model(chosen, parts)

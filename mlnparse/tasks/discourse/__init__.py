@@ -30,9 +30,16 @@ CONFIDENCE_BINS = 10
 
 class Discourse(Task):
     name = "discourse"
-    headline = "both F1"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
-    settings = Settings(penalty=10.0, word_gain=3.0, iterations=50, dropout=0.5, epochs=10)
+    settings = Settings(
+        penalty=10.0,
+        word_gain=3.0,
+        iterations=50,
+        dropout=0.45,
+        epochs=10,
+        learning_rate=4e-3,
+        weight_decay=0.3,
+    )
     contexts = CONTEXTS
 
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:

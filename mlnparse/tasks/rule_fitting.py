@@ -1,0 +1,53 @@
+"""Fitting a part's rule weights and score scaling to labelled readings whose scores are held out."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from mlnparse.errors import RuleError
+from mlnparse.inference.learning import learn
+from mlnparse.tasks.evaluation import Evaluation
+from mlnparse.tasks.joint import example_for, infer
+from mlnparse.tasks.task import Part, Reading, Task
+
+# A few slips in the labels are passed over; more mean that the rules are for another scheme.
+MOST_SKIPPED = 0.1
+
+
+def with_learned_rules(task: Task, part: Part, readings: Sequence[Reading], fit_scores: bool = True) -> Part:
+    examples = [example_for(task, part, reading) for reading in readings]
+    learned = learn(part.program, examples, fit_scores=fit_scores, keep_signs=True)
+    if len(learned.skipped) > MOST_SKIPPED * len(examples):
+        names = Counter(name for broken in learned.skipped.values() for name in broken)
+        first = readings[min(learned.skipped)].document.id
+        raise RuleError(
+            f"the labels of {len(learned.skipped)} of {len(examples)} documents{f', such as {first},' if first else ''} "
+            f"break the hard rule {' or '.join(name for name, _ in names.most_common(3))}; "
+            "correct them, or give --rules a file in which that rule is soft or gone"
+        )
+    return replace(part, program=learned.program, scaling=learned.scaling)
+
+
+def with_best_bias(
+    task: Task,
+    part: Part,
+    readings: Sequence[Reading],
+    predicate: str,
+    shifts: Iterable[float],
+    aims: Sequence[str],
+) -> Part:
+    """Shift one predicate's bias for the best sum of the measures in `aims`.
+
+    The likeliest answer leaves out whatever is in doubt, which costs more recall than it gains precision.
+    """
+
+    def merit(candidate: Part) -> float:
+        parsed = (infer(task, candidate, reading) for reading in readings)
+        measures = Evaluation.of(task, (reading.document for reading in readings), parsed).measures()
+        return sum(measures[name] for name in aims)
+
+    scale, bias = part.scaling.get(predicate, (1.0, 0.0))
+    return max(
+        (replace(part, scaling={**part.scaling, predicate: (scale, bias + shift)}) for shift in shifts),
+        key=merit,
+    )
