@@ -7,6 +7,7 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from mlnparse import Document, Parser
 from mlnparse.grading.agreement import Agreement, Scale
 from mlnparse.grading.fitting import BLOCKS, Sample, cross_validate, fit_grader, with_places
 from mlnparse.grading.grader import Grader
-from mlnparse.grading.summary import summarise
+from mlnparse.grading.summary import Report, summarise
 from mlnparse.tasks.argument.graph import graph_features
 from mlnparse.tasks.discourse.scoring import sample_of, ungraded
 
@@ -44,14 +45,12 @@ def ablate(sample: Sample) -> None:
         show(name, cross_validate(sample, blocks))
 
 
-def fit(
-    sample: Sample, fitted_on: str, language: str, prior: Grader | None = None, *, curve: bool = True
-) -> Grader:
+def fit(sample: Sample, fitted_on: str, language: str, **options: Any) -> tuple[Grader, Report]:
     """Fit as `mlnparse calibrate` does, and print its report."""
-    grader, report = fit_grader(sample, fitted_on, prior, curve=curve)
+    grader, report = fit_grader(sample, fitted_on, **options)
     print(summarise(grader, report, language))
     show("everything", report.agreement)
-    return grader
+    return grader, report
 
 
 def shipped(parser: Parser, essays: Sequence[Document]) -> None:
@@ -66,22 +65,26 @@ def shipped(parser: Parser, essays: Sequence[Document]) -> None:
     print(f"the intervals hold {((lows <= marks) & (marks <= highs)).mean():.1%}")
 
 
-def asap_set(parser: Parser, essays: Sequence[Document]) -> None:
-    """Organisation by the usual folds; then ASAP's two raters' overall marks, through the rater model."""
+def asap_organisation(parser: Parser, essays: Sequence[Document]) -> Sample:
+    """By the usual folds."""
     sample = replace(parsed(parser, essays), folds=np.array([essay.meta["fold"] for essay in essays]))
+    fit(sample, "ASAP++", "en", prior=parser.model.graders["en"], curve=True)
     ablate(sample)
-    fit(sample, "ASAP++", "en", parser.model.graders["en"])
+    return sample
+
+
+def asap_raters(parser: Parser, essays: Sequence[Document], sample: Sample) -> None:
+    """The overall marks of ASAP's two raters, through the rater model."""
     marks = np.array([list(essay.meta["overall"].values()) for essay in essays])
-    raters = tuple(essays[0].meta["overall"])
-    sample = replace(sample, marks=marks, raters=raters, scale=Scale.of(marks))
-    fit(sample, "ASAP", "en", parser.model.graders["en"], curve=False)
+    sample = replace(sample, marks=marks, raters=tuple(essays[0].meta["overall"]), scale=Scale.of(marks))
+    fit(sample, "ASAP", "en", prior=parser.model.graders["en"])
 
 
 def ellipse_folds(parser: Parser, essays: Sequence[Document]) -> None:
     """The fit that made the shipped English score; then whether the argument graph would add to it."""
     sample = parsed(parser, essays)
     ablate(sample)
-    fit(sample, "ELLIPSE", "en")
+    fit(sample, "ELLIPSE", "en", curve=True)
     arguments = mlnparse.load("argument-fast").pipe(essay.text for essay in essays)
     profiles = [
         p.adding("argument", graph_features(d)) for p, d in zip(sample.profiles, arguments, strict=True)
@@ -106,7 +109,8 @@ def main() -> None:
     ellipse_folds(parser, fitted)
     for number in (1, 2):
         print(f"## ASAP set {number}")
-        asap_set(parser, asap(arguments.data, number))
+        essays = asap(arguments.data, number)
+        asap_raters(parser, essays, asap_organisation(parser, essays))
 
 
 if __name__ == "__main__":

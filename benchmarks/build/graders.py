@@ -6,12 +6,18 @@ It prints each score's cross-validated report, and the Japanese ablation, which 
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.corpora.graphs import OURS
 from benchmarks.corpora.marked import ellipse, japanese_levels
 from benchmarks.scoring import ABLATION, ablate, fit, parsed, show
-from mlnparse import Parser
-from mlnparse.grading.fitting import Sample, cross_validate
+from mlnparse import Parser, read_documents
+from mlnparse.grading.agreement import Agreement
+from mlnparse.grading.fitting import BLOCKS, Sample, conformal_margin, cross_validate
+from mlnparse.grading.grader import Grader
 from mlnparse.grading.graph import with_thesis
-from mlnparse.tasks.discourse.scoring import sample_of, ungraded
+from mlnparse.grading.profile import profile_of
+from mlnparse.tasks.discourse.scoring import essay_of, sample_of, ungraded
 from mlnparse.tasks.model import Model
 from mlnparse.tasks.training import Training
 
@@ -23,13 +29,25 @@ ENGLISH = "human raters' cohesion marks for {:,} essays by learners of English (
 
 def with_graders(training: Training, data: Path) -> Model:
     parser = ungraded(Parser(training.model))
-    japanese, english = japanese_sample(parser, training), parsed(parser, ellipse(data)[0])
-    ablate(japanese)
+    english = parsed(parser, ellipse(data)[0])
     graders = {
-        "ja": fit(japanese, JAPANESE.format(len(japanese.profiles)), "ja"),
-        "en": fit(english, ENGLISH.format(len(english.profiles)), "en", curve=False),
+        "en": fit(english, ENGLISH.format(len(english.profiles)), "en")[0],
+        "ja": japanese_grader(japanese_sample(parser, training)),
     }
     return replace(training.model, graders=graders)
+
+
+def japanese_grader(sample: Sample) -> Grader:
+    """In more.jsonl, poor essays tend to have many short sentences, which makes their levels easier to tell.
+
+    The levels are not about length, so the score does without it; and the interval comes from train.jsonl.
+    """
+    ablate(sample)
+    blocks = [block for block in BLOCKS if block not in ("length", "surface")]
+    grader, report = fit(sample, JAPANESE.format(len(sample.profiles)), "ja", blocks=blocks)
+    harder = np.isin(sample.ids, [essay.id for essay in read_documents(OURS / "ja-essays" / "train.jsonl")])
+    show("train.jsonl alone", Agreement.of(report.consensus[harder], report.held_out[harder], sample.scale))
+    return replace(grader, margin=conformal_margin(abs(report.held_out - report.consensus)[harder]))
 
 
 def japanese_sample(parser: Parser, training: Training) -> Sample:
@@ -51,7 +69,8 @@ def japanese_sample(parser: Parser, training: Training) -> Sample:
         replace(ours, document=with_thesis(replace(ours.document, edges=reference.document.edges)))
         for ours, reference in zip(decided, readings, strict=True)
     ]
-    sample = sample_of(parser, references, baseline=True)
+    profiles = [profile_of(essay_of(reading), baseline=True) for reading in references]
+    sample = sample_of(parser, decided, held_out=True, baseline=True)
     for name in list(ABLATION)[1:3]:
-        show(f"reference graphs, {name}", cross_validate(sample, ABLATION[name]))
-    return sample_of(parser, decided, held_out=True, baseline=True)
+        show(f"reference graphs, {name}", cross_validate(replace(sample, profiles=profiles), ABLATION[name]))
+    return sample

@@ -83,6 +83,7 @@ def fit_grader(
     fitted_on: str,
     prior: Grader | None = None,
     *,
+    blocks: Collection[str] = BLOCKS,
     curve: bool = False,
     progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items,
 ) -> tuple[Grader, Report]:
@@ -99,7 +100,7 @@ def fit_grader(
     else:
         source, sample = Placing.fit([profile.placed for profile in sample.profiles]), with_places(sample)
     consensus, raters = _panel(sample)
-    trials, scale = _Trials(sample, BLOCKS), sample.scale
+    trials, scale = _Trials(sample, blocks), sample.scale
     fitted = [place for place, rater in enumerate(raters) if rater.essays >= FEWEST_ESSAYS]
     columns = [consensus, *sample.marks.T[fitted]]
     raws, fits = [], []
@@ -113,7 +114,7 @@ def fit_grader(
     shifts, stretches = np.array([_stretch(*pair) for pair in zip(raws, columns, strict=True)]).T
     held_out = trials.scored(raws[0], consensus)
     errors = abs(held_out - consensus)
-    covered = [errors[inside] <= _margin(errors[~inside]) for inside in trials.folds]
+    covered = [errors[inside] <= conformal_margin(errors[~inside]) for inside in trials.folds]
     sizes = [size for size in CURVE if curve and size < 0.7 * len(consensus)]
     report = Report(
         Agreement.of(consensus, held_out, scale),
@@ -129,7 +130,7 @@ def fit_grader(
     grader = Grader(
         fitted_on,
         scale,
-        _margin(errors),
+        conformal_margin(errors),
         Scope.fit(sample.profiles, trials.basis),
         tuple(sample.raters[place] for place in fitted),
         trials.basis,
@@ -230,7 +231,7 @@ def _stretch(raw: Floats, marks: Floats) -> tuple[float, float]:
     return marks.mean() - stretch * raw.mean(), stretch
 
 
-def _margin(errors: Floats) -> float:
+def conformal_margin(errors: Floats) -> float:
     """The conformal quantile: a new essay's error is at most this with probability `COVERAGE`."""
     return float(np.sort(errors)[min(ceil((len(errors) + 1) * COVERAGE), len(errors)) - 1])
 
