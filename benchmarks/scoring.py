@@ -14,7 +14,7 @@ import numpy as np
 import mlnparse
 from benchmarks.corpora.marked import asap, ellipse, japanese_dev
 from mlnparse import Document, Parser
-from mlnparse.grading.agreement import Agreement, Scale
+from mlnparse.grading.agreement import Agreement, Scale, kappa_interval
 from mlnparse.grading.fitting import BLOCKS, Sample, cross_validate, fit_grader, with_places
 from mlnparse.grading.grader import Grader
 from mlnparse.grading.summary import Report, summarise
@@ -40,7 +40,6 @@ def show(name: str, agreement: Agreement) -> None:
 
 
 def ablate(sample: Sample) -> None:
-    sample = with_places(sample)
     for name, blocks in ABLATION.items():
         show(name, cross_validate(sample, blocks))
 
@@ -58,8 +57,8 @@ def shipped(parser: Parser, essays: Sequence[Document]) -> None:
     scored = [document for document in map(parser, essays) if document.score.value is not None]
     marks = np.array([max(document.scores.values()) for document in scored])
     values, lows, highs = np.array([(d.score.value, *d.score.interval) for d in scored]).T
-    scale, draws = Scale.of(marks, (1, 5)), np.random.default_rng(0).choice(len(marks), (1000, len(marks)))
-    low, high = np.quantile([Agreement.of(marks[d], values[d], scale).qwk for d in draws], [0.025, 0.975])
+    scale = Scale.of(marks, (1, 5))
+    low, high = kappa_interval(marks, values, scale)
     show(f"{len(scored)} of {len(essays)} scored", Agreement.of(marks, values, scale))
     print(f"QWK from {low:.2f} to {high:.2f}; mean error {(values - marks).mean():+.2f}")
     print(f"the intervals hold {((lows <= marks) & (marks <= highs)).mean():.1%}")
@@ -69,7 +68,7 @@ def asap_organisation(parser: Parser, essays: Sequence[Document]) -> Sample:
     """By the usual folds."""
     sample = replace(parsed(parser, essays), folds=np.array([essay.meta["fold"] for essay in essays]))
     fit(sample, "ASAP++", "en", prior=parser.model.graders["en"], curve=True)
-    ablate(sample)
+    ablate(with_places(sample))
     return sample
 
 
@@ -83,13 +82,14 @@ def asap_raters(parser: Parser, essays: Sequence[Document], sample: Sample) -> N
 def ellipse_folds(parser: Parser, essays: Sequence[Document]) -> None:
     """The fit that made the shipped English score; then whether the argument graph would add to it."""
     sample = parsed(parser, essays)
-    ablate(sample)
     fit(sample, "ELLIPSE", "en", curve=True)
+    sample = with_places(sample)
+    ablate(sample)
     arguments = mlnparse.load("argument-fast").pipe(essay.text for essay in essays)
     profiles = [
         p.adding("argument", graph_features(d)) for p, d in zip(sample.profiles, arguments, strict=True)
     ]
-    sample = with_places(replace(sample, profiles=profiles))
+    sample = replace(sample, profiles=profiles)
     for name in ("length alone", "length and directed graph", "everything, without spoiled copies"):
         show(f"{name}, and the argument graph", cross_validate(sample, (*ABLATION[name], "argument")))
 

@@ -13,7 +13,7 @@ from benchmarks.corpora.marked import ellipse, japanese_levels
 from benchmarks.scoring import ABLATION, ablate, fit, parsed, show
 from mlnparse import Parser, read_documents
 from mlnparse.grading.agreement import Agreement
-from mlnparse.grading.fitting import BLOCKS, Sample, conformal_margin, cross_validate
+from mlnparse.grading.fitting import BLOCKS, Sample, conformal_margin, cross_validate, with_places
 from mlnparse.grading.grader import Grader
 from mlnparse.grading.graph import with_thesis
 from mlnparse.grading.profile import profile_of
@@ -42,7 +42,7 @@ def japanese_grader(sample: Sample) -> Grader:
 
     The levels are not about length, so the score does without it; and the interval comes from train.jsonl.
     """
-    ablate(sample)
+    ablate(with_places(sample))
     blocks = [block for block in BLOCKS if block not in ("length", "surface")]
     grader, report = fit(sample, JAPANESE.format(len(sample.profiles)), "ja", blocks=blocks)
     harder = np.isin(sample.ids, [essay.id for essay in read_documents(OURS / "ja-essays" / "train.jsonl")])

@@ -69,3 +69,11 @@ class Agreement:
             float(abs(first - second).mean()),
             float((second.mean() - first.mean()) / pooled) if pooled else 0.0,
         )
+
+
+def kappa_interval(first: Floats, second: Floats, scale: Scale) -> tuple[float, float]:
+    """A 95% interval of the kappa between two full sets of marks, by resampling the essays."""
+    random = np.random.default_rng(0)
+    draws = (random.integers(len(first), size=len(first)) for _ in range(500))
+    low, high = np.quantile([Agreement.of(first[d], second[d], scale).qwk for d in draws], [0.025, 0.975])
+    return float(low), float(high)

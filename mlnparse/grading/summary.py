@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from mlnparse.grading.agreement import Agreement
+from mlnparse.grading.agreement import Agreement, kappa_interval
 from mlnparse.grading.essay import Floats
 from mlnparse.grading.grader import Grader
 
@@ -63,6 +63,7 @@ class Report:
 def summarise(grader: Grader, report: Report, language: str) -> str:
     """The report for a terminal."""
     scale, essays, qwk = grader.scale, report.agreement.essays, report.agreement.qwk
+    low, high = kappa_interval(report.consensus, report.held_out, scale)
     rows = {"the score": report.agreement, "length alone": report.length_alone}
     rows |= {f"the score for {rater.name}": rater.agreement for rater in report.raters if rater.agreement}
     pairs = sorted(report.between_raters.items(), key=lambda item: -item[1].essays)[:10]
@@ -72,6 +73,7 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
         f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.\n"
         f"Fitted on: {grader.fitted_on}",
         _table([("", *_COLUMNS), *((name, *_figures(agreement)) for name, agreement in rows.items())]),
+        f"QWK lies between {low:.2f} and {high:.2f}, with 95% confidence.\n"
         f"The 90% interval is the score ± {grader.margin:.2f}; it held {report.coverage:.0%} of the marks.",
     ]
     if report.raters:
@@ -81,13 +83,11 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
         ]
         parts.append(_table([("rater", "essays", "severity", "noise"), *raters]))
         if not report.between_raters:
-            parts.append("The raters share no essays, so their severities assume equally able writers.")
+            parts.append("No raters share essays to compare, so severities assume equally able writers.")
     if report.curve:
         curve = {f"{size:,}": own for size, own in report.curve.items()} | {"all": report.agreement}
         points = [(size, f"{own.qwk:.2f}", f"{own.mae:.2f}") for size, own in curve.items()]
         parts.append(_table([("essays fitted on", "QWK", "MAE"), *points]))
-    if essays < 100:
-        parts.append(f"With {essays} essays these figures are rough: QWK may be off by 0.2 or so.")
     if qwk <= max(report.length_alone.qwk, 0.2):
         parts.append("This score agrees with the marks little, or no better than length. Do not rely on it.")
     return "\n\n".join(parts)

@@ -34,7 +34,7 @@ def calibrate(
     parser: Parser,
     essays: Iterable[Item],
     *,
-    raters: Sequence[str] = (),
+    raters: str | Sequence[str] = (),
     scale: tuple[float, float] | None = None,
     fitted_on: str | None = None,
     progress: Progress = quietly,
@@ -46,6 +46,7 @@ def calibrate(
     """
     if parser.model.task.name != "discourse":
         raise InputError(f"only a discourse model has a score to calibrate, not {parser.model.task.name}")
+    raters = [raters] if isinstance(raters, str) else raters
     documents = with_marks([_prepared(item, parser, place) for place, item in enumerate(essays, 1)], raters)
     corpora, left_out = _by_language(documents)
     for corpus in corpora.values():
