@@ -6,23 +6,14 @@ It needs two idle cores: python -m benchmarks.batches [--essays 20000] [--model 
 import argparse
 import filecmp
 import json
-import os
 import random
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from benchmarks.processes import Run, timed
 
 SOURCE = Path(__file__).parents[1] / "data" / "ja-essays" / "train.jsonl"
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: Path
 
 
 def write_essays(path: Path, count: int) -> Path:
@@ -41,25 +32,7 @@ def write_essays(path: Path, count: int) -> Path:
 def run(essays: Path, model: str, jobs: int) -> Run:
     """The command's time, start and workers included, and the peak memory of its largest process."""
     output = essays.with_suffix(f".{jobs}.jsonl")
-    command = [
-        "-m",
-        "mlnparse",
-        "parse",
-        str(essays),
-        "--model",
-        model,
-        "--jobs",
-        str(jobs),
-        "-o",
-        str(output),
-    ]
-    start = time.perf_counter()
-    process = os.posix_spawn(sys.executable, [sys.executable, *command], os.environ | ONE_THREAD)
-    _, status, usage = os.wait4(process, 0)
-    if status:
-        sys.exit("the command failed")
-    megabytes = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
-    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, output)
+    return timed("-m", "mlnparse", "parse", essays, "--model", model, "--jobs", jobs, "-o", output)
 
 
 def main() -> None:
@@ -72,7 +45,9 @@ def main() -> None:
         files = {size: write_essays(Path(folder, f"{size}.jsonl"), size) for size in sizes}
         runs = {(size, jobs): run(files[size], given.model, jobs) for jobs in (1, 2) for size in sizes}
         one, two = runs[given.essays, 1], runs[given.essays, 2]
-        same = filecmp.cmp(one.output, two.output, shallow=False)
+        same = filecmp.cmp(
+            *(files[given.essays].with_suffix(f".{jobs}.jsonl") for jobs in (1, 2)), shallow=False
+        )
     print("| Essays | Jobs | Seconds | CPU seconds | Peak memory of a process, MB |\n|---|---|---|---|---|")
     for (size, jobs), (seconds, cpu_seconds, megabytes, _) in runs.items():
         print(f"| {size:,} | {jobs} | {seconds:.1f} | {cpu_seconds:.1f} | {megabytes:.0f} |")

@@ -104,6 +104,8 @@ def parse(
     with open_writer(chosen, output, inputs=protected, resume=resume) as writer:
         kept = writer.done.total()
         items = _with_defaults(writer.unfinished(inputs), language, {"topic": topic, "stance": stance})
+        if scheduler is None:
+            items = _checked_first(items, model)
         with closing(parse_all(items, loader, jobs=jobs, scheduler=scheduler)) as results:
             # A bar would be drawn through results that go to the same terminal.
             if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
@@ -125,6 +127,28 @@ def _with_defaults(
             if lacking or language:
                 item = replace(item, language=item.language or language, meta={**item.meta, **lacking})
         yield item
+
+
+def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
+    """Refuse texts past the limits without waiting for the model to load. Once it has, it checks them itself."""
+    from mlnparse.formats import Failure
+    from mlnparse.tasks.model import model_task
+    from mlnparse.tasks.parser import prepared
+    from mlnparse.text.sentences import split_sentences
+
+    for item in items:
+        if not isinstance(item, Failure):
+            try:
+                document = prepared(item, task := model_task(model))
+                units = document.units or split_sentences(document.text, str(document.language))
+                prepared(replace(document, units=units), task)
+            except InputError as error:
+                item = Failure(item.id or "", error)
+            else:
+                yield item
+                break
+        yield item
+    yield from items
 
 
 def _write(results: Iterable["Item"], writer: "Writer") -> Counter[str]:

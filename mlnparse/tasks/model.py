@@ -4,7 +4,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,16 @@ NAMES = tuple(name for task in TASKS for name in (task, f"{task}-fast"))
 # The key of a part that serves every language.
 ANY = "any"
 
+_DAMAGE = (
+    InputError,
+    OSError,
+    SafetensorError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 _OWN_FILE = re.compile(
     r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|grader)(\.(ja|en))?\.safetensors"
 )
@@ -76,33 +87,37 @@ def check_destination(folder: Path) -> None:
 
 
 def open_model(name: str | os.PathLike[str]) -> Model:
-    """Read a shipped model by its name, or a model folder. Write ./NAME for a folder named like a shipped one."""
+    """Read a shipped model by its name, or a model folder. Write ./NAME for a folder with a shipped name."""
     folder = _folder(name)
+    with _described(name) as (task, description):
+        parts = {key: _read_part(entry, folder, key, task) for key, entry in description["parts"].items()}
+        graders = {key: _read_grader(entry, folder, key) for key, entry in description["graders"].items()}
+        if not parts:
+            raise ValueError("it has no scorer")
+    return Model(task, parts, graders)
+
+
+def model_task(name: str | os.PathLike[str]) -> Task:
+    """A model's task, found without reading its weights."""
+    with _described(name) as (task, _):
+        return task
+
+
+@contextmanager
+def _described(name: str | os.PathLike[str]) -> Iterator[tuple[Task, dict[str, Any]]]:
+    """A model's task and its model.json. Whatever goes wrong in the block is put down to a damaged folder."""
+    path = _folder(name) / "model.json"
     try:
-        description = json.loads((folder / "model.json").read_text("utf-8"))
+        description = json.loads(path.read_text("utf-8"))
         if description["format_version"] > FORMAT_VERSION:
             raise ModelError(
                 f"{name} has format version {description['format_version']}, and this mlnparse reads up to "
                 f"{FORMAT_VERSION}; upgrade mlnparse"
             )
-        task = find_task(description["task"])
-        parts = {key: _read_part(entry, folder, key, task) for key, entry in description["parts"].items()}
-        graders = {key: _read_grader(entry, folder, key) for key, entry in description["graders"].items()}
-        if not parts:
-            raise ValueError("it has no scorer")
-    except (
-        InputError,
-        OSError,
-        SafetensorError,
-        AttributeError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+        yield find_task(description["task"]), description
+    except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"{name}: the model folder is damaged ({cause}); copy or train it again") from error
-    return Model(task, parts, graders)
 
 
 def rule_text(name: str | os.PathLike[str], language: str | None = None) -> str:
