@@ -1,4 +1,4 @@
-"""Timing a Python process on one thread. Keep the caller small: Linux counts its memory in the child's peak."""
+"""Timing a Python process on one thread. Linux counts the caller's memory in its peak, so stay small."""
 
 import os
 import subprocess

@@ -8,10 +8,12 @@ JAPANESE = [
 ]
 ENGLISH = [
     "I believe that our town should build more cycle lanes. There are two reasons for this.",
-    "First, cycle lanes make the roads safer for children. My brother was hit by a car last year, because he had "
+    "First, cycle lanes make the roads safer for children. My brother was hit by a car last year, "
+    "because he had "
     "to ride among the traffic. A separate lane would have protected him.",
     "Second, cycling keeps the air clean. When fewer people drive, there is less smoke near schools. Some "
-    "shopkeepers fear that they will lose customers. However, cyclists stop at shops more often than drivers do.",
+    "shopkeepers fear that they will lose customers. "
+    "However, cyclists stop at shops more often than drivers do.",
     "For these reasons, the town should start building cycle lanes this year.",
 ]
 ESSAYS = {"ja": JAPANESE, "en": ENGLISH}

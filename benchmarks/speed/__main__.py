@@ -1,6 +1,6 @@
-"""Times every model and command, through the library and the command line: python -m benchmarks.speed --data DIR
+"""Times every model and command, through the library and the command line.
 
-It needs one idle core.
+It needs one idle core: python -m benchmarks.speed --data DIR
 """
 
 import argparse

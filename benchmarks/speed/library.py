@@ -1,4 +1,4 @@
-"""Timings inside one process, printed as JSON: python -m benchmarks.speed.library DIR MODEL|baseline|others"""
+"""Timings in one process, as JSON: python -m benchmarks.speed.library DIR MODEL|baseline|others"""
 
 import json
 import sys

@@ -130,7 +130,7 @@ def _with_defaults(
 
 
 def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
-    """Refuse texts past the limits without waiting for the model to load. Once it has, it checks them itself."""
+    """Refuse texts past the limits before the model loads. Once it has, it checks them itself."""
     from mlnparse.formats import Failure
     from mlnparse.tasks.model import model_task
     from mlnparse.tasks.parser import prepared

@@ -29,7 +29,8 @@ OPENING, CLOSING = 0, 2
 SAMPLE = (
     "私は、図書館の開館時間を延ばすべきだと考える。なぜなら、働く人は昼間に通えないからだ。"
     "確かに費用は増えるが、2020年の調査では利用者が三割増えた。 I think libraries should stay open later, "
-    "because many people work all day. However, the court held (para. 12) that it costs too much! Do you agree?"
+    "because many people work all day. However, the court held (para. 12) "
+    "that it costs too much! Do you agree?"
 )
 
 _LOADING = threading.Lock()

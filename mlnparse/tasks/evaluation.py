@@ -44,7 +44,7 @@ class Evaluation:
         }
 
     def p_values(self, other: "Evaluation", samples: int = 100_000, seed: int = 0) -> dict[str, float]:
-        """The two-tailed paired randomisation test of each measure: a document's two parses swap at random."""
+        """Each measure's two-tailed paired randomisation test: a document's two parses swap at random."""
         keys, counts = _table(self.tallies + other.tallies)
         ours, theirs = np.split(counts, 2)
 

@@ -121,7 +121,7 @@ def _described(name: str | os.PathLike[str]) -> Iterator[tuple[Task, dict[str, A
 
 
 def rule_text(name: str | os.PathLike[str], language: str | None = None) -> str:
-    """A model's rule file, read without its weights. A model with rules for each language must be told which."""
+    """A model's rule file, read without its weights. One with rules for each language must be told which."""
     folder = _folder(name)
     paths = {key: path for key in (ANY, *LANGUAGES) if (path := _path(folder, "rules", key)).is_file()}
     if not paths:
@@ -136,7 +136,8 @@ def _folder(name: str | os.PathLike[str]) -> Path:
     folder = SHIPPED / name if name in NAMES else Path(name)
     if not (folder / "model.json").is_file():
         raise ModelError(
-            f"{name} is neither a shipped model nor a folder with a model.json; the models are {', '.join(NAMES)}"
+            f"{name} is neither a shipped model nor a folder with a model.json; "
+            f"the models are {', '.join(NAMES)}"
         )
     return folder
 

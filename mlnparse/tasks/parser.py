@@ -37,8 +37,8 @@ def load(
 ) -> "Parser":
     """Open a shipped model or a model folder.
 
-    `rules` replaces the model's rule file and `add_rules` adds to it. `time_limit` is in seconds a document, for
-    inference alone. With `explain`, each document says why the rules overrode the scorer where they did.
+    `rules` replaces the model's rule file and `add_rules` adds to it. `time_limit` is the seconds of
+    inference for a document. With `explain`, each document says why the rules overrode the scorer.
     """
     find_solver(solver)
     model = open_model(name)

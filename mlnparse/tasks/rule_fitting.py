@@ -20,8 +20,9 @@ def with_learned_rules(task: Task, part: Part, readings: Sequence[Reading], fit_
     if len(learned.skipped) > MOST_SKIPPED * len(examples):
         names = Counter(name for broken in learned.skipped.values() for name in broken)
         first = readings[min(learned.skipped)].document.id
+        example = f", such as {first}," if first else ""
         raise RuleError(
-            f"the labels of {len(learned.skipped)} of {len(examples)} documents{f', such as {first},' if first else ''} "
+            f"the labels of {len(learned.skipped)} of {len(examples)} documents{example} "
             f"break the hard rule {' or '.join(name for name, _ in names.most_common(3))}; "
             "correct them, or give --rules a file in which that rule is soft or gone"
         )

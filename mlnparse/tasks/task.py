@@ -43,8 +43,8 @@ class Labels:
 class Part:
     """All that a model needs to parse one language, or every language.
 
-    `scaling` gives a learned (scale, bias) for each scored predicate. `finder` scores the words of a text, for
-    a task whose units are not sentences. `first` is a first stage, whose beliefs the scorer reads as features.
+    `scaling` gives a learned (scale, bias) for each scored predicate. `finder` scores the words of a text,
+    for a task whose units are not sentences. `first` is a first stage, whose beliefs the scorer reads.
     """
 
     labels: Labels
@@ -74,7 +74,7 @@ class Reading:
 
 
 class Task:
-    """A task's module subclasses this and names an instance `TASK`. Documents come with their language set."""
+    """A task's module subclasses this and names an instance `TASK`. Documents come with a language."""
 
     name: str
     # The predicates that `decode` reads, with their arguments' types.
@@ -127,8 +127,8 @@ class Task:
         for name, types in self.predicates.items():
             if name not in program.predicates or tuple(program.predicates[name].types) != types:
                 raise RuleError(
-                    f"rules for {self.name} must declare {name}({', '.join(types)}); start from the output of "
-                    "`mlnparse rules show`, or add to the model's rules with --add-rules"
+                    f"rules for {self.name} must declare {name}({', '.join(types)}); start from the output "
+                    "of `mlnparse rules show`, or add to the model's rules with --add-rules"
                 )
 
     def shortcut(self, reading: Reading, part: Part) -> Document | None:
@@ -148,7 +148,7 @@ class Task:
         raise NotImplementedError
 
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
-        """Measures beyond each count's precision, recall and F1, from summed tallies (arrays, elementwise)."""
+        """Measures beyond each count's precision, recall and F1, from arrays of summed tallies."""
         return {}
 
     def unit_label(self, unit: Unit) -> str | None:

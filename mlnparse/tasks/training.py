@@ -36,8 +36,8 @@ def train(
 ) -> Training:
     """Fit the scorer by folds, then the rule weights and any score on its held-out output.
 
-    Documents that share `meta.group`, or else `meta.topic`, stay in one fold. Those with `meta.auxiliary` train
-    only the scorer, at a lower weight.
+    Documents that share `meta.group`, or else `meta.topic`, stay in one fold. Those with `meta.auxiliary`
+    train only the scorer, at a lower weight.
     """
     chosen = find_task(task)
     chosen_settings = chosen.settings.changed({**(settings or {}), "scorer": scorer})
