@@ -36,7 +36,7 @@ def marked(post: Document, labels: Sequence[int]) -> Document:
 
 
 def repeats(post: Document) -> Iterator[tuple[str, Document, int, int]]:
-    """Where a post has one reason and a one-sentence gist: the post with either inserted, and the two places."""
+    """A post of one reason and a one-sentence gist, with either inserted; and the two places."""
     reasons = [place for place, unit in enumerate(post.units) if unit.label == "reason"]
     if len(reasons) != 1 or len(split_sentences(post.meta["gist"], "en")) != 1:
         return

@@ -1,7 +1,6 @@
 """The sentences that give a debate post's reasons, each reason once (Inagaki and Ishizuka)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +10,7 @@ from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.settings import Settings
-from mlnparse.tasks.evaluation import Evaluation, ratio
-from mlnparse.tasks.joint import evidence_for, infer
+from mlnparse.tasks.evaluation import ratio
 from mlnparse.tasks.reasons.features import post_features
 from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
@@ -24,14 +22,11 @@ if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
 
 OTHER, REASON = "other", "reason"
-# The likeliest labelling misses too many reasons for F1, so a bias is chosen for the sum of these measures.
-AIMS = ("reason F1", "post accuracy")
-BIASES = (0.0, 0.2, 0.4, 0.6, 0.8)
+BIASES = (0.0, 0.3, 0.5, 0.7)
 
 
 class Reasons(SequenceTask):
     name = "reasons"
-    headline = "reason F1"
     predicates = {"Reason": ("unit",)}  # noqa: RUF012
     settings = Settings(
         penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32
@@ -75,21 +70,12 @@ class Reasons(SequenceTask):
 
     def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
         """Learn the weights on posts with a repeat inserted, then how readily to pick a sentence at all."""
-        from mlnparse.inference.learning import learn
+        from mlnparse.tasks.rule_fitting import with_best_bias, with_learned_rules
 
         if not all(rule.hard for rule in part.program.rules):
-            examples = [
-                (evidence_for(self, part, reading), self.atoms(reading.document, part.labels))
-                for reading in with_repeats(readings, REASON, settings.seed)
-            ]
-            part = replace(part, program=learn(part.program, examples, keep_signs=True).program)
-
-        def merit(candidate: Part) -> float:
-            parsed = (infer(self, candidate, reading) for reading in readings)
-            measures = Evaluation.of(self, (reading.document for reading in readings), parsed).measures()
-            return sum(measures[name] for name in AIMS)
-
-        return max((replace(part, scaling={"Reason": (1.0, bias)}) for bias in BIASES), key=merit)
+            repeating = list(with_repeats(readings, REASON, settings.seed))
+            part = with_learned_rules(self, part, repeating, fit_scores=False)
+        return with_best_bias(self, part, readings, "Reason", BIASES, ("reason F1", "post accuracy"))
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         """Reasons sentence by sentence, and whether the whole post is right."""

@@ -10,6 +10,9 @@ from mlnparse.text.cues import Cues, sentence_cues, word_names
 from mlnparse.text.document import Document
 from mlnparse.text.normalise import model_copy
 
+# The longer a post, the smaller its share of reasons; unchecked, the trend would leave a long one none.
+_MANY = 8
+
 
 def post_features(document: Document) -> Features:
     """`tokens["content"]` holds each sentence's content words, for the rules' similarities."""
@@ -70,8 +73,8 @@ def _numbers(document: Document, cues: Sequence[Cues], contents: Sequence[list[s
         np.append(0, lengths[:-1] - 3),
         np.append(lengths[1:] - 3, 0),
         np.arange(count) / count,
-        np.full(count, np.log(count) - 1.5),
-        np.full(count, 1 / count),
+        np.full(count, np.log(min(count, _MANY)) - 1.5),
+        np.full(count, 1 / min(count, _MANY)),
         [3 * sum(map(str.isupper, surface)) / (len(surface) + 1) for surface in surfaces],
         *(np.full(count, bool(words)) for words in given),
         *(2 * column for own in (topic, stance) for column in (own, own - own.mean(), own**2)),

@@ -11,8 +11,8 @@ from mlnparse.text.cues import sentence_cues
 from mlnparse.text.document import Document
 from mlnparse.text.normalise import normalise
 
-# Ninety-nine in a hundred pairs of different reasons in a post are less alike than this.
-SAME = 0.5
+# Stricter than within a post, since each sentence is compared with so many more.
+MERGED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ def _distinct(posts: Sequence[Document]) -> tuple[Reason, ...]:
     free, reasons = np.ones(len(found), bool), []
     for leader in range(len(found)):
         if free[leader]:
-            alike = (rows[leader : leader + 1] @ columns).toarray()[0] >= SAME
+            alike = (rows[leader : leader + 1] @ columns).toarray()[0] >= MERGED
             alike[leader] = True
             members = np.flatnonzero(free & alike & (negated == negated[leader])).tolist()
             free[members] = False

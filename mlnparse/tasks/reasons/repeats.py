@@ -9,16 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlnparse.tasks.reasons.similarity import SAME, position_words, similarities
 from mlnparse.tasks.task import Reading
 
 # The most of a repeat's content words that are swapped for others, as a paraphrase would.
-REWORDED = 0.6
+REWORDED = 0.7
 
 
 def with_repeats(readings: Sequence[Reading], reason: str, seed: int) -> Iterator[Reading]:
     """Each reading with one of its `reason` sentences said again, at the same score but with no label.
 
-    Only what the rules see is kept in step: the units, their label scores and their content words.
+    A reason that already repeats an earlier one loses its label too. Only what the rules see is kept in step:
+    the units, their label scores and their content words.
     """
     generator = random.Random(seed)
     vocabulary = [word for r in readings for words in r.features.tokens["content"] for word in words]
@@ -27,6 +29,11 @@ def with_repeats(readings: Sequence[Reading], reason: str, seed: int) -> Iterato
         if not (reasons := [place for place, unit in enumerate(units) if unit.label == reason]):
             yield reading
             continue
+        alike = similarities(contents, position_words(reading.document))
+        for later in reasons[1:]:
+            if any(alike[earlier, later] >= SAME for earlier in reasons if earlier < later):
+                reasons.remove(later)
+                units[later] = replace(units[later], label=None)
         original, share = generator.choice(reasons), generator.uniform(0, REWORDED)
         place, scores = generator.randint(original + 1, len(units)), reading.scores.labels
         units.insert(place, replace(units[original], label=None))

@@ -13,8 +13,8 @@ from mlnparse.text.tokens import Token, is_content, tokenize
 
 # Different reasons in one debate share the words of its topic, so those count for less.
 TOPIC_WEIGHT = 0.5
-# Nineteen in twenty pairs of different reasons in a post are less alike than this.
-DISTINCT = 0.3
+# Sentences less alike than the first never repeat each other, and those above the second are taken to.
+DISTINCT, SAME = 0.25, 0.4
 # A table's columns arrive in `meta` under their headers.
 _POSITION_KEYS = (("topic", "議題", "論題"), ("stance", "立場"))
 
@@ -27,7 +27,9 @@ def content(tokens: Sequence[Token]) -> list[str]:
 def position(post: Document) -> list[str | None]:
     """The post's topic and its stance, each None if it states none."""
     meta = {
-        key.strip().casefold(): str(value).strip() for key, value in post.meta.items() if value is not None
+        str(key).strip().casefold(): str(value).strip()
+        for key, value in post.meta.items()
+        if value is not None
     }
     return [next(filter(None, map(meta.get, keys)), None) for keys in _POSITION_KEYS]
 

@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 class Roles(SequenceTask):
     name = "roles"
-    headline = "macro F1"
     predicates = {"Role": ("unit", "role")}  # noqa: RUF012
     settings = RoleSettings()
     max_units = 20_000
     max_characters = 3_000_000
     by_language = True
-    scorers = {**SequenceTask.scorers, "lstm": ("hierarchical",)}  # noqa: RUF012
+    # Blending by likelihood gives the logistic member most of the say, and F1 falls below the network's.
+    scorers = {"logistic": ("logistic",), "transformer": ("network",), "lstm": ("hierarchical",)}  # noqa: RUF012
 
     def program(self, language: str, labels: Labels) -> Program:
         """The language's rule file, about the roles that the training documents use."""

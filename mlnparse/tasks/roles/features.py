@@ -144,7 +144,8 @@ def _places(
     """Where a sentence stands: under which kinds of heading, and after which announcement."""
     kinds: dict[int, str | None] = {}
     announcements = [_first_class("signposts", own.text.lower(), language) for own in sentences]
-    signpost, since, seen, ahead = None, 0, set(), Counter(filter(None, announcements))
+    seen: set[str] = set()
+    signpost, since, ahead = None, 0, Counter(filter(None, announcements))
     for place, (own, above, announced) in enumerate(zip(sentences, sections, announcements, strict=True)):
         if own.heading:
             kinds[place] = _first_class("sections", above[-1].title.lower(), language)
