@@ -2,7 +2,7 @@
 
 import argparse
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,35 +13,43 @@ from mlnparse.text.document import Document
 from mlnparse.text.paragraphs import split_paragraphs
 
 SCORERS = {"argument": "transformer", "argument-fast": "logistic"}
+SETTINGS = {"reach": 0, "folds": 8}
 
 
 def training_documents(data: Path) -> Iterator[Document]:
-    """Every essay has several paragraphs, and users' texts may not: so some return as a single one."""
+    """The essays, and some again in shapes that users' texts have and the corpus lacks."""
     generator = random.Random(0)
     for essay in essays(data, "train", "dev") + japanese_essays("train"):
         essay = replace(essay, meta={"group": essay.meta.get("topic", essay.text)})
+        paragraphs = split_paragraphs(essay.text, essay.language or "en")
         yield essay
         if generator.random() < 0.15:
             yield without_breaks(essay)
         if generator.random() < 0.3 and essay.edges:
-            yield one_paragraph(essay, essay.units[generator.choice(essay.edges).source].start)
+            yield excerpt(essay, [paragraphs[essay.units[generator.choice(essay.edges).source].paragraph]])
+        first = essay.units[0]
+        if generator.random() < 0.6 and first.label == "MajorClaim":
+            # The bare thesis opens the essay, in place of an introduction.
+            yield excerpt(
+                essay, [(first.start, paragraphs[first.paragraph][1]), *paragraphs[first.paragraph + 1 :]]
+            )
 
 
-def one_paragraph(essay: Document, offset: int) -> Document:
-    paragraphs = split_paragraphs(essay.text, essay.language or "en")
-    start, end = next(span for span in paragraphs if offset < span[1])
-    kept = [number for number, unit in enumerate(essay.units) if start <= unit.start < end]
-    units = (essay.units[number] for number in kept)
-    return replace(
-        essay,
-        text=essay.text[start:end],
-        units=tuple(replace(u, start=u.start - start, end=u.end - start, paragraph=0) for u in units),
-        edges=tuple(
-            replace(edge, source=kept.index(edge.source), target=kept.index(edge.target))
-            for edge in essay.edges
-            if edge.source in kept
-        ),
-    )
+def excerpt(essay: Document, stretches: Sequence[tuple[int, int]]) -> Document:
+    """Some stretches of an essay, each as a paragraph."""
+    text, units, numbers = "", [], {}
+    for paragraph, (start, end) in enumerate(stretches):
+        shift = len(text) - start
+        for number, unit in enumerate(essay.units):
+            if start <= unit.start < end:
+                numbers[number] = len(units)
+                units.append(
+                    replace(unit, start=unit.start + shift, end=unit.end + shift, paragraph=paragraph)
+                )
+        text += essay.text[start].upper() + essay.text[start + 1 : end] + "\n"
+    edges = (edge for edge in essay.edges if edge.source in numbers)
+    renumbered = (replace(edge, source=numbers[edge.source], target=numbers[edge.target]) for edge in edges)
+    return replace(essay, text=text, units=tuple(units), edges=tuple(renumbered))
 
 
 def main() -> None:
@@ -51,7 +59,7 @@ def main() -> None:
     arguments = options.parse_args()
     documents = list(training_documents(arguments.data))
     for name in arguments.names:
-        train("argument", documents, scorer=SCORERS[name], settings={"reach": 0}).model.save(SHIPPED / name)
+        train("argument", documents, scorer=SCORERS[name], settings=SETTINGS).model.save(SHIPPED / name)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""brat's standoff format: `NAME.ann` beside `NAME.txt`. Spans, relations and the Stance attribute are read."""
+"""brat's standoff format: `NAME.ann` beside `NAME.txt`. Its spans, relations and stances are read."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -120,9 +120,11 @@ def _located(text: str, spans: Sequence[_Span]) -> list[tuple[int, int]]:
         else:
             return stretches
     span, found = spans[furthest[0]], furthest[1]
+    parting = next((n for n, letter in enumerate(span.quote) if letter != found[n : n + 1]), len(span.quote))
+    shown = slice(max(parting - 30, 0), parting + 30)
     raise InputError(
-        f"{span.place}: the span quotes {span.quote[:60]!r}, but from {span.offsets[0]} to {span.offsets[-1]} "
-        f"the text has {found[:60]!r}; restore the text as it was annotated, or correct the offsets"
+        f"{span.place}: the span quotes {span.quote[shown]!r}, but the text at its offsets has "
+        f"{found[shown]!r}; restore the text as it was annotated, or correct the offsets"
     )
 
 

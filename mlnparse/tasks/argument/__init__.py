@@ -28,10 +28,9 @@ if TYPE_CHECKING:
 
 
 class Argument(Task):
-    """A first stage scores labels and links; a second, always logistic, scores them again from its beliefs."""
+    """A first stage scores labels and links; a logistic second one scores them again from its beliefs."""
 
     name = "argument"
-    headline = "relation F1"
     predicates = {"Link": ("unit", "unit")}  # noqa: RUF012
     settings = ArgumentSettings()
     contexts = PAIR_CONTEXTS
@@ -40,7 +39,7 @@ class Argument(Task):
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
         if (count := len(body(document.text, str(document.language)))) > self.max_units:
             raise LimitError(
-                f"the text has {count:,} sentences, and argument takes {self.max_units:,}; split it into parts"
+                f"the text has {count:,} sentences, and argument takes {self.max_units:,}; split it up"
             )
         assert part.finder
         return find_units(document, part.finder, device)
@@ -89,8 +88,8 @@ class Argument(Task):
         return self.first_members(settings)[:1]
 
     def targets(self, document: Document, features: Features, labels: Labels) -> Targets:
-        assert features.pairs
-        candidates = set(zip(features.pairs.sources.tolist(), features.pairs.targets.tolist(), strict=True))
+        pairs = features.pairs
+        candidates = set(zip(pairs.sources.tolist(), pairs.targets.tolist(), strict=True)) if pairs else ()
         for edge in document.edges:
             if (edge.source, edge.target) not in candidates:
                 raise InputError(

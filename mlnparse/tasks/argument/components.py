@@ -165,7 +165,7 @@ def basic_numbers(components: Sequence[Component], layout: Layout) -> Floats:
     for own in components:
         classes = Counter(word.pos for word in own.words)
         shares = [sum(n for pos, n in classes.items() if pos.startswith(names)) for names in _CLASSES]
-        shared = [len(own.content & words) * (own.section == "body") for words in ends]
+        shared = [len(own.content & words) * (own.section == "body" and last > 0) for words in ends]
         sentence = len(own.cues.tokens) + 1
         rows.append(
             [

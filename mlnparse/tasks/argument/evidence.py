@@ -61,7 +61,7 @@ def claim_score_rises(links: Any, same: Any) -> Floats:
 
 
 def decoded(reading: Reading, labels: Labels, solution: "Solution") -> Document:
-    """The links are the rules'. So are labels, kinds and stances, unless the rules leave them to the scorer."""
+    """The rules decide the links; and labels, kinds and stances, unless they leave those to the scorer."""
     grid, edges, names = _label_grid(reading, labels), reading.edge_grid(), plain_labels(labels)
     constants, inferred, beliefs = domains(labels), solution.inferred, grid.sum(2)
     chosen, against = beliefs.argmax(1), _against(grid) > 0.5

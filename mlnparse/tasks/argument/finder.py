@@ -22,6 +22,8 @@ TAGS = "OBIE"
 _SPAN = re.compile("(?:BI*)?E")
 _FOLLOWERS = {"O": "OBE", "B": "IE", "I": "IE", "E": "OBE"}
 _FORBIDDEN = np.array([[0 if tag in _FOLLOWERS[last] else -np.inf for tag in TAGS] for last in TAGS])
+# The likeliest path leaves out every doubtful span, which costs more recall than it gains precision.
+SPAN_BONUS = 1.0
 _VERBAL = ("modal", "auxiliary", "動詞", "助動詞")
 
 
@@ -32,6 +34,7 @@ def find_units(document: Document, finder: Ensemble, device: str) -> tuple[Unit,
     emissions, transitions = scores.labels.copy(), scores.transitions + _FORBIDDEN
     emissions[layout.bounds[:-1], TAGS.index("I")] = -np.inf
     emissions[layout.bounds[1:] - 1, TAGS.index("B") : TAGS.index("E")] = -np.inf
+    emissions[:, TAGS.index("E")] += SPAN_BONUS
     units = []
     for (start, end), paragraph in zip(pairwise(layout.bounds), layout.paragraphs.tolist(), strict=True):
         tags = "".join(TAGS[tag] for tag in viterbi(emissions[start:end], transitions))
@@ -159,6 +162,9 @@ def _sentence_names(layout: Layout, number: int, section: str) -> Iterator[str]:
     section = f"{layout.language} {section}"
     yield from (f"{section} above {min(above, 3)}", f"{section} below {min(below, 3)}")
     yield f"{section} {min(above, 2)} {min(below, 2)} {own.opinion}"
+    yield f"{section} of {min(above + below, 3)}"
+    yield f"{min(above + below, 3)} {own.opinion}"
+    yield f"size {min(len(own.tokens) // 4, 6)} {own.opinion}"
     for name in (own.connective, *sorted(own.modalities), *sorted(own.marks)):
         yield from (f"{name}", f"{section} {name}")
     yield from (f"has {token.lemma}" for token in own.tokens if not is_content(token))

@@ -7,7 +7,7 @@ from mlnparse.text.document import Document
 
 
 def graph_features(document: Document) -> dict[str, float]:
-    """The same keys for any document parsed by an `argument` model. Counts are log(1 + n); shares are 0 to 1."""
+    """The same keys for any parse by an `argument` model. Counts are log(1 + n); shares run from 0 to 1."""
     units = document.units
     heads = {edge.source: edge.target for edge in document.edges}
     majors, claims, premises = (

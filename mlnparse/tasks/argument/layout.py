@@ -14,6 +14,8 @@ from mlnparse.text.sentences import skip_front_matter, split_sentences
 from mlnparse.text.tokens import Token
 
 LONGEST_PROMPT = 200
+# A text of one paragraph is taken for a whole essay only if it has more sentences than this.
+LONGEST_PARAGRAPH = 9
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Layout:
     def sections(self) -> list[str]:
         """The part of the essay that each sentence is in."""
         last = int(self.paragraphs[-1])
-        names = {0: "introduction", last: "conclusion"} if last else {0: "whole"}
+        names = {0: "introduction", last: "conclusion"} if last else {}
+        if not last and len(self.sentences) > LONGEST_PARAGRAPH:
+            names = {0: "whole"}
         return [names.get(paragraph, "body") for paragraph in self.paragraphs.tolist()]
 
 
@@ -55,10 +59,11 @@ def body(text: str, language: str) -> tuple[Unit, ...]:
     """The sentences below any title, name or essay question."""
     sentences = split_sentences(text, language)
     skipped = len(sentences) - len(skip_front_matter(text, sentences, language))
-    if len(sentences) > skipped + 1:
+    if language == "en" and len(sentences) > skipped + 1:
         first, second = sentences[skipped : skipped + 2]
         alone = first.paragraph != second.paragraph and first.end - first.start <= LONGEST_PROMPT
-        skipped += alone and (text[first.end - 1] in "?？" or text[first.end - 1].isalnum())
+        ending, next_ending = text[first.end - 1], text[second.end - 1]
+        skipped += alone and (ending == "?" or (ending.isalnum() and not next_ending.isalnum()))
     return sentences[skipped:]
 
 

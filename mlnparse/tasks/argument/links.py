@@ -51,8 +51,7 @@ def candidate_links(components: Sequence[Component], overlap: Floats, reach: int
         products = flags[sources, :, None] & flags[targets, None, :]
         columns += [
             similar - local.sum(1)[targets] / peers[targets],
-            similar / (local.max(1)[sources] + 1e-6),
-            similar / (local.max(1)[targets] + 1e-6),
+            *(similar / (np.maximum(local.max(1)[ends], similar) + 1e-6) for ends in (sources, targets)),
             sentences[late] - sentences[early] == 1,
             sentences[late] - sentences[early] > distance,
             *(between & (places[targets, None] == 0)).T,

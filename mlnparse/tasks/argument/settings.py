@@ -27,7 +27,7 @@ class ArgumentSettings(Settings):
     views: tuple[str, ...] = ("mean", "before", "last")
     hidden: int = 160
     dropout: float = 0.4
-    epochs: int = 5
+    epochs: int = 6
     features: str = "all"
     reach: int = 30
     # The LSTM over a component and its context.

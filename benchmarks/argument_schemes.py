@@ -1,0 +1,81 @@
+"""Two other annotation schemes, each trained from its files and a rule file.
+
+python -m benchmarks.argument_schemes --data DIR [--scorer transformer]
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.argument import show
+from mlnparse.formats import read_documents
+from mlnparse.tasks.argument import TASK
+from mlnparse.tasks.evaluation import Evaluation, evaluate
+from mlnparse.tasks.parser import Parser
+from mlnparse.tasks.training import train
+from mlnparse.text.document import Document, Edge
+
+GIVEN = ("component macro F1", "link F1", "relation F1")
+RAW = ("span F1", "component F1", "relation F1")
+
+
+def star(document: Document, centre: int) -> Document:
+    """The baseline: one unit is the claim, and all the others support it."""
+    centre %= len(document.units)
+    units = tuple(
+        replace(unit, label="Claim" if number == centre else "Premise", stance=unit.stance and "for")
+        for number, unit in enumerate(document.units)
+    )
+    edges = tuple(Edge(number, centre, "support") for number in range(len(units)) if number != centre)
+    return replace(document, units=units, edges=edges)
+
+
+def trained(documents: Sequence[Document], scheme: str, scorer: str) -> Parser:
+    rules = TASK.rules("en").with_name(f"argument-{scheme}.mln")
+    return Parser(train("argument", documents, scorer=scorer, rules=rules).model)
+
+
+def abstrct(data: Path, scorer: str) -> None:
+    folder = data / "abstrct" / "AbstRCT_corpus" / "data"
+    parser = trained(list(read_documents(folder / "train")), "abstrct", scorer)
+    for name in ("neoplasm", "glaucoma", "mixed"):
+        gold = list(read_documents(folder / "test" / f"{name}_test"))
+        show(f"{name}, star", Evaluation.of(TASK, gold, (star(document, -1) for document in gold)), GIVEN)
+        show(f"{name}, given spans", evaluate(parser, gold), GIVEN)
+        show(f"{name}, raw text", evaluate(parser, gold, raw=True), RAW)
+
+
+def microtexts(data: Path, scorer: str) -> None:
+    """By the first of the corpus's ten divisions into five folds."""
+    documents = list(read_documents(data / "microtexts" / "corpus" / "en"))
+    given, raw = (), ()
+    for fold in json.loads((data / "microtexts" / "folds-10x5-test-ids.json").read_text("utf-8"))[:5]:
+        parser = trained(
+            [document for document in documents if document.id not in fold], "microtexts", scorer
+        )
+        gold = [document for document in documents if document.id in fold]
+        given += evaluate(parser, gold).tallies
+        raw += evaluate(parser, gold, raw=True).tallies
+    show(
+        "microtexts, star",
+        Evaluation.of(TASK, documents, (star(document, 0) for document in documents)),
+        GIVEN,
+    )
+    show("microtexts, given spans", Evaluation(TASK, given), GIVEN)
+    show("microtexts, raw text", Evaluation(TASK, raw), RAW)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--data", type=Path, required=True)
+    options.add_argument("--scorer", default="logistic")
+    arguments = options.parse_args()
+    print(f"Given spans: {', '.join(GIVEN)}. Raw text: {', '.join(RAW)}")
+    microtexts(arguments.data, arguments.scorer)
+    abstrct(arguments.data, arguments.scorer)
+
+
+if __name__ == "__main__":
+    main()
