@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from mlnparse.errors import RuleError
 from mlnparse.inference.learning import learn
+from mlnparse.inference.program import Program
+from mlnparse.logic.rewriting import reweighted
 from mlnparse.tasks.evaluation import Evaluation
 from mlnparse.tasks.joint import example_for, infer
 from mlnparse.tasks.task import Part, Reading, Task
@@ -41,14 +43,34 @@ def with_best_bias(
 
     The likeliest answer leaves out whatever is in doubt, which costs more recall than it gains precision.
     """
+    scale, bias = part.scaling.get(predicate, (1.0, 0.0))
+    parts = (replace(part, scaling={**part.scaling, predicate: (scale, bias + shift)}) for shift in shifts)
+    return _most_accurate(task, parts, readings, aims)
 
-    def merit(candidate: Part) -> float:
-        parsed = (infer(task, candidate, reading) for reading in readings)
+
+def with_best_damping(
+    task: Task, part: Part, readings: Sequence[Reading], factors: Iterable[float], aims: Sequence[str]
+) -> Part:
+    """Multiply every soft rule's weight by the factor that gives the best sum of the measures in `aims`.
+
+    Pseudo-likelihood weighs a rule as if every other atom were known to be right, which overrates it.
+    """
+    weights = {number: rule.weight for number, rule in enumerate(part.program.rules) if rule.weight}
+    programs = (
+        Program(
+            reweighted(part.program.theory, {number: factor * weight for number, weight in weights.items()})
+        )
+        for factor in factors
+    )
+    return _most_accurate(task, (replace(part, program=program) for program in programs), readings, aims)
+
+
+def _most_accurate(
+    task: Task, parts: Iterable[Part], readings: Sequence[Reading], aims: Sequence[str]
+) -> Part:
+    def merit(part: Part) -> float:
+        parsed = (infer(task, part, reading) for reading in readings)
         measures = Evaluation.of(task, (reading.document for reading in readings), parsed).measures()
         return sum(measures[name] for name in aims)
 
-    scale, bias = part.scaling.get(predicate, (1.0, 0.0))
-    return max(
-        (replace(part, scaling={**part.scaling, predicate: (scale, bias + shift)}) for shift in shifts),
-        key=merit,
-    )
+    return max(parts, key=merit)

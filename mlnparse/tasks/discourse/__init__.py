@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 KINDS = ("causal", "additional", "multinuclear")
 CONSTANTS = [kind.capitalize() for kind in KINDS]
 CONFIDENCE_BINS = 10
+# Factors on the learned rule weights, to choose among.
+DAMPINGS = (1.0, 0.5, 0.25)
 
 
 class Discourse(Task):
@@ -84,6 +86,13 @@ class Discourse(Task):
 
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
+
+    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
+        from mlnparse.tasks.rule_fitting import with_best_damping, with_learned_rules
+
+        return with_best_damping(
+            self, with_learned_rules(self, part, readings), readings, DAMPINGS, ["both F1"]
+        )
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         """The paper's four measures, and the bins of the calibration error."""
