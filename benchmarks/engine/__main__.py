@@ -4,12 +4,12 @@ Times are CPU seconds. A peer's total for a row is capped; one that hits the cap
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import resource
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,26 @@ from benchmarks.engine.instances import DECLARATIONS, RULES, Essay
 from benchmarks.engine.other_peers import CHAIN_PEERS, ENTITY_PEERS
 
 PARTS = ("essays", "trained", "random", "chain", "entities", "wording", "tuffy")
-ESSAY_COUNTS = {8: 20, 15: 20, 25: 10, 50: 3, 100: 2}
+ESSAY_COUNTS = {8: 40, 15: 40, 25: 20, 50: 3, 100: 2}
 
 Method = Callable[[Any], Any]
 
 
+def cpu_seconds() -> float:
+    """Under a CPU limit, Linux moves `time.process_time` only at each tick, which outlasts a solve."""
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_utime + usage.ru_stime
+
+
 def timed(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float], list[float]]:
+    """One run or, where that is short enough for noise to matter, the fastest of five."""
+    runs = [run_once(method, problems, cap)]
+    if len(runs[0][0]) == len(problems) and sum(runs[0][0]) < 0.5:
+        runs += [run_once(method, problems, cap) for _ in range(4)]
+    return min(runs, key=lambda run: sum(run[0]))
+
+
+def run_once(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float], list[float]]:
     """The seconds and the optimum of each problem that a child process finishes in `cap` seconds."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
@@ -35,10 +49,12 @@ def timed(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         for problem in problems:
-            began = time.process_time()
+            began = cpu_seconds()
             answer = method(problem)
-            sender.send((time.process_time() - began, problem.value(answer)))
+            sender.send((cpu_seconds() - began, problem.value(answer)))
 
+    # A collection in the child would walk, and so copy, every object of the parent's.
+    gc.freeze()
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     sender.close()
