@@ -107,7 +107,7 @@ def _located(text: str, spans: Sequence[_Span]) -> list[tuple[int, int]]:
     """Each span's stretch of the text, under the one way of counting that gives every span its quote."""
     furthest: tuple[int, str] = (-1, "")
     for position in _countings(text):
-        stretches = []
+        stretches: list[tuple[int, int]] = []
         for span in spans:
             offsets = [position(offset) for offset in span.offsets]
             pieces = sorted(zip(offsets[::2], offsets[1::2], strict=True))

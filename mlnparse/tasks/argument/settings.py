@@ -6,7 +6,12 @@ from mlnparse.errors import InputError
 from mlnparse.scorers.settings import Settings
 
 # The sentences of its paragraph that the LSTM reads with a component: how many before it, and how many after.
-CONTEXTS = {"S": (0, 0), "Pf1": (1, 0), "Pf2": (2, 0), "PfAll": (None, 0)}
+CONTEXTS: dict[str, tuple[int | None, int | None]] = {
+    "S": (0, 0),
+    "Pf1": (1, 0),
+    "Pf2": (2, 0),
+    "PfAll": (None, 0),
+}
 CONTEXTS |= {"Pb1": (0, 1), "Pb2": (0, 2), "PbAll": (0, None)}
 
 _CHOICES = {
