@@ -63,7 +63,7 @@ def test_the_shipped_models_label_a_judgment_in_each_language(name):
     for language, expected in EXPECTED.items():
         document = parser(TEXTS[language])
         wrong = [words for words, role in expected.items() if role_of(document, words) != role]
-        assert len(wrong) <= 1  # the models label four or five sentences in six rightly
+        assert len(wrong) <= 1  # the models are right about four times in five
         assert all(0 <= unit.confidence <= 1 for unit in document.units)
 
 

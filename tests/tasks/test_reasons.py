@@ -1,0 +1,154 @@
+import random
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+
+import mlnparse
+from mlnparse import Document
+from mlnparse.scorers.chain import viterbi
+from mlnparse.tasks.evaluation import Evaluation
+from mlnparse.tasks.joint import evidence_for
+from mlnparse.tasks.reasons import TASK
+from mlnparse.tasks.reasons.knowledge import gather
+from mlnparse.text.document import Unit
+
+META = {"topic": "Should schools require uniforms?", "stance": "Schools should require uniforms"}
+BULLYING = (
+    "Uniforms reduce bullying, because poorer students can no longer be judged by the price of their clothes."
+)
+REWORDED = "Because nobody can judge poor students by their clothes, there is less bullying with a uniform."
+MONEY = "They also save parents money, since a few cheap shirts will last a child through the whole year."
+OPENING, CLOSING = "Hello everyone.", "Thanks for reading!"
+JAPANESE = "制服があれば、服の値段で生徒が比べられることがなくなり、いじめが減るからです。"
+
+
+@pytest.fixture(scope="module", params=["reasons-fast", "reasons"])
+def parser(request):
+    return mlnparse.load(request.param)
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return mlnparse.load("reasons-fast")
+
+
+def picked(document):
+    return [document.quote(unit) for unit in document.units if unit.label == "reason"]
+
+
+def post(*sentences, meta=META):
+    return {"text": " ".join(sentences), "meta": meta}
+
+
+@pytest.mark.parametrize("meta", [META, {}])
+def test_the_shipped_models_pick_the_reasons(parser, meta):
+    assert picked(parser(post(OPENING, BULLYING, MONEY, CLOSING, meta=meta))) == [BULLYING, MONEY]
+
+
+@pytest.mark.parametrize("meta", [META, {}])
+@pytest.mark.parametrize("again", [BULLYING, REWORDED])
+def test_a_reason_given_twice_is_picked_once(parser, again, meta):
+    for middle in ([again, MONEY], [MONEY, again]):
+        found = picked(parser(post(OPENING, BULLYING, *middle, CLOSING, meta=meta)))
+        assert sorted(sentence == MONEY for sentence in found) == [False, True]
+
+
+def test_a_long_post_still_has_reasons(parser):
+    found = picked(parser(post(*[OPENING, BULLYING, MONEY, CLOSING] * 15)))
+    assert sorted(found) == sorted([BULLYING, MONEY])
+
+
+def test_japanese_by_transfer(parser):
+    document = parser(f"こんにちは。{JAPANESE}{JAPANESE}以上です。")
+    assert picked(document) == [JAPANESE]
+
+
+def test_without_the_rule_a_copy_is_picked_twice(fast, tmp_path):
+    (path := tmp_path / "rules.mln").write_text(fast.program().source.replace("redundancy:", "//"))
+    assert picked(mlnparse.load("reasons-fast", rules=path)(post(BULLYING, BULLYING))) == [BULLYING] * 2
+
+
+def test_an_added_rule_limits_the_reasons(tmp_path):
+    (path := tmp_path / "rules.mln").write_text("COUNT(i: Reason(i)) <= 1.")
+    assert len(picked(mlnparse.load("reasons-fast", add_rules=path)(post(OPENING, BULLYING, MONEY)))) == 1
+
+
+def test_viterbi_the_engine_and_the_crf_agree_on_any_scores(fast):
+    part, generator = replace(fast.part(), scaling={}), np.random.default_rng(0)
+    reading = fast.read(post(OPENING, BULLYING, "Is that so?", MONEY, CLOSING))
+    for _ in range(30):
+        labels, transitions = generator.normal(size=(5, 2)), generator.normal(size=(2, 2))
+        reading = replace(reading, scores=replace(reading.scores, labels=labels, transitions=transitions))
+        document = TASK.decode(reading, part.labels, part.program.solve(evidence_for(TASK, part, reading)))
+        assert TASK.shortcut(reading, part) == document
+        assert [int(unit.label == "reason") for unit in document.units] == viterbi(labels, transitions)
+
+
+def labelled(*sentences, reasons=None, name=None, meta=META):
+    text, units = "", []
+    for place, sentence in enumerate(sentences):
+        label = "reason" if reasons is None or place in reasons else "other"
+        units.append(Unit(len(text), len(text) + len(sentence), 0, label))
+        text += sentence + " "
+    return Document(text, name, "en", units=tuple(units), meta=meta)
+
+
+def test_a_post_is_right_only_if_every_sentence_is():
+    gold = [labelled("A.", "B.", reasons=own) for own in ([0], [0], [])]
+    found = [labelled("A.", "B.", reasons=own) for own in ([0], [1], [])]
+    measures = Evaluation.of(TASK, gold, found).measures()
+    assert (measures["reason F1"], measures["post accuracy"]) == pytest.approx((1 / 2, 2 / 3))
+
+
+def test_training_learns_the_cue_and_the_cost_of_repeats(tmp_path):
+    generator, words = random.Random(0), ["".join(w) for w in product("bdgkmp", "aeiou", "lnrt", "aou")]
+    posts = []
+    for _ in range(40):
+        reasons = generator.sample(range(4), 2)
+        lines = [
+            f"{'Because' if n in reasons else 'Well'} {' '.join(generator.sample(words, 5))}."
+            for n in range(4)
+        ]
+        posts.append(labelled(*lines, reasons=reasons, meta={}))
+    (path := tmp_path / "rules.mln").write_text(TASK.rules("en").read_text().replace("-8.0", "0"))
+    parser = mlnparse.Parser(mlnparse.train("reasons", posts[:30], rules=path, settings={"penalty": 1}).model)
+    assert parser.program().rules[0].weight < -1
+    assert mlnparse.evaluate(parser, posts[30:]).measures()["post accuracy"] == 1
+
+
+def test_knowledge_merges_counts_and_points_to_sources():
+    against = {"Topic": META["topic"], "Stance": "No"}
+    posts = [
+        labelled(OPENING, MONEY, BULLYING, reasons=[1, 2], name="a"),
+        labelled(
+            BULLYING.replace("reduce", "cut down on"),
+            BULLYING,
+            name="b",
+            meta={key: f" {value.upper()}" for key, value in META.items()},
+        ),
+        labelled("Uniforms are ugly.", name="c", meta=against),
+        labelled(OPENING, reasons=[], name="d", meta=against),
+    ]
+    pro, con = gather(posts)
+    assert [(reason.text, reason.posts) for reason in pro.reasons] == [(BULLYING, 2), (MONEY, 1)]
+    assert [(source.post, source.unit) for source in pro.reasons[0].sources] == [("a", 2), ("b", 0), ("b", 1)]
+    source = pro.reasons[1].sources[0]
+    assert posts[0].text[source.start : source.end] == MONEY
+    assert (con.stance, con.posts, len(con.reasons)) == ("No", 2, 1)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Blazers are warm.", "Blazers are not warm."),
+        ("School uniforms save money.", "School uniforms look smart."),
+    ],
+)
+def test_knowledge_keeps_apart_what_only_shares_words(pair):
+    assert len(gather([labelled(sentence) for sentence in pair])[0].reasons) == 2
+
+
+def test_knowledge_of_posts_without_reasons():
+    assert gather([labelled(OPENING, reasons=[], meta={})])[0].reasons == ()
