@@ -16,8 +16,8 @@ def spoiled_copies(
     """Each copy, with what it should lose, give or take, in standard deviations of the marks."""
     own, language = paragraphs_of(document), str(document.language)
     copies = [
-        (shuffled(own, random), 1.0, 0.5),
-        (sprinkled(own, language, random), 0.3, 0.3),
+        (shuffled(own, random), 1.0, 0.45),
+        (sprinkled(own, language, random), 0.3, 0.15),
         (padded(own, paragraphs_of(other), random), 0.4, 0.35),
         (thinned(own, random), 0.8, 0.5),
     ]
