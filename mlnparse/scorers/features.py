@@ -115,16 +115,12 @@ class Features:
 
 @dataclass(frozen=True)
 class Shape:
-    """How many unit labels, edge labels and pair contexts there are.
-
-    `chain` makes the labels a CRF. `forest` gives probability only to choices of head that form no cycle.
-    """
+    """How many unit labels, edge labels and pair contexts there are; `chain` makes the labels a CRF."""
 
     labels: int = 0
     kinds: int = 0
     contexts: int = 1
     chain: bool = False
-    forest: bool = False
 
 
 @dataclass(frozen=True)

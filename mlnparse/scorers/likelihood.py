@@ -4,7 +4,6 @@ import numpy as np
 
 from mlnparse.scorers.chain import followers, forward_backward
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
-from mlnparse.scorers.forest import without_cycles
 
 
 def probabilities(scores: Scores, features: Features, shape: Shape) -> Scores:
@@ -65,8 +64,6 @@ def _normalised(scores: Scores, features: Features, shape: Shape, weights: Float
     edges, roots = np.exp(scores.edges - peaks[sources, None]), np.exp(scores.roots - peaks)
     sums = roots + np.bincount(sources, edges @ np.ones(shape.kinds, edges.dtype), len(roots))
     partition += float(weights @ (np.log(sums) + peaks))
-    edges, roots = edges / sums.astype(edges.dtype)[sources, None], roots / sums
-    if shape.forest and features.pairs:
-        kept, edges, roots = without_cycles(edges, roots, features.pairs, features.lengths)
-        partition += float(weights[np.cumsum(features.lengths) - 1] @ kept)
-    return partition, Scores(labels, transitions, edges, roots)
+    return partition, Scores(
+        labels, transitions, edges / sums.astype(edges.dtype)[sources, None], roots / sums
+    )

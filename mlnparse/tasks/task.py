@@ -89,7 +89,6 @@ class Task:
     max_characters = 300_000
     contexts = 1
     chain = False
-    forest = False
     # Whether each language has labels, rules and a scorer of its own.
     by_language = False
 
@@ -163,7 +162,7 @@ class Task:
         return Labels(tuple(sorted(label for label in units if label)), tuple(sorted(kinds)))
 
     def shape(self, labels: Labels, settings: Any) -> Shape:
-        return Shape(len(labels.units), len(labels.kinds), self.contexts, self.chain, self.forest)
+        return Shape(len(labels.units), len(labels.kinds), self.contexts, self.chain)
 
     def members(self, settings: Any) -> tuple[str, ...]:
         """The kinds of member that `settings.scorer` stands for."""

@@ -1,13 +1,10 @@
 from itertools import pairwise, product
 
-import networkx
 import numpy as np
 import pytest
-from scipy.linalg import block_diag
 
 from mlnparse.scorers.chain import forward_backward, viterbi
 from mlnparse.scorers.features import Bags, Features, Pairs, Scores, Shape, Targets
-from mlnparse.scorers.forest import without_cycles
 from mlnparse.scorers.likelihood import dot, loss, probabilities
 
 
@@ -34,29 +31,6 @@ def test_the_chain_agrees_with_every_path_written_out(seed):
     assert partition == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_forest_probabilities_agree_with_every_forest_written_out(seed):
-    random = np.random.default_rng(seed)
-    lengths = random.integers(1, 5, 4).tolist()
-    # A unit that chooses itself has no head.
-    choices = [random.dirichlet(np.ones(size), size) for size in lengths]
-    expected, totals = [np.zeros_like(own) for own in choices], np.zeros(len(lengths))
-    for number, own in enumerate(choices):
-        units = range(len(own))
-        for heads in product(units, repeat=len(own)):
-            if networkx.is_directed_acyclic_graph(
-                networkx.DiGraph((i, j) for i, j in enumerate(heads) if i != j)
-            ):
-                totals[number] += own[units, heads].prod()
-                expected[number][units, heads] += own[units, heads].prod()
-    local, truth = block_diag(*choices), block_diag(*(e / t for e, t in zip(expected, totals, strict=True)))
-    sources, targets = np.nonzero(local * ~np.eye(len(local), dtype=bool))
-    pairs = Pairs(sources, targets, sources * 0, np.zeros((len(sources), 0)))
-    kept, edges, roots = without_cycles(local[sources, targets, None], local.diagonal(), pairs, lengths)
-    assert np.allclose(np.exp(kept), totals)
-    assert np.allclose(edges[:, 0], truth[sources, targets]) and np.allclose(roots, truth.diagonal())
-
-
 def problem(seed, chain):
     random, count = np.random.default_rng(seed), 4
     sources, targets = np.nonzero(~np.eye(count, dtype=bool))
@@ -69,12 +43,7 @@ def problem(seed, chain):
     def scores():
         return Scores(*(random.normal(size=size) for size in ((count, 3), (3, 3), edges.shape, count)))
 
-    return (
-        Features(bags, bags, np.zeros((count, 0)), pairs=pairs),
-        answers,
-        Shape(3, 2, 1, chain, forest=chain),
-        scores,
-    )
+    return Features(bags, bags, np.zeros((count, 0)), pairs=pairs), answers, Shape(3, 2, 1, chain), scores
 
 
 @pytest.mark.parametrize("chain", [False, True])

@@ -36,14 +36,13 @@ class Discourse(Task):
     settings = Settings(
         penalty=10.0,
         word_gain=3.0,
-        iterations=60,
+        iterations=50,
         dropout=0.45,
-        epochs=11,
+        epochs=10,
         learning_rate=4e-3,
         weight_decay=0.3,
     )
     contexts = CONTEXTS
-    forest = True
 
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
         return skip_front_matter(document.text, super().units(document, part, device), str(document.language))
