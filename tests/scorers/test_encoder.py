@@ -53,7 +53,7 @@ def test_a_failed_download_names_the_fast_model(monkeypatch):
         raise OSError("no network")
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(ModelError, match="could not be downloaded.*discourse-fast"):
+    with pytest.raises(ModelError, match=r"could not be downloaded.*discourse-fast"):
         encoder.Encoder("cpu")
 
 
