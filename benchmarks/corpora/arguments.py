@@ -1,4 +1,4 @@
-"""The corpora with claims and premises. docs/results/argument.md says where each comes from."""
+"""The corpora with claims and premises. docs/corpora.md says where each comes from."""
 
 import csv
 from dataclasses import replace

@@ -23,8 +23,12 @@ Model = Annotated[
 ]
 Rules = Annotated[Path | None, Option("--rules", metavar="FILE", help="Use these rules, not the model's.")]
 AddRules = Annotated[
-    Path | None,
-    Option("--add-rules", metavar="FILE", help="Add these rules. One that reuses a name replaces that rule."),
+    list[Path] | None,
+    Option(
+        "--add-rules",
+        metavar="FILE",
+        help="Add these rules; may be repeated. A reused name replaces its rule.",
+    ),
 ]
 TimeLimit = Annotated[
     float | None,

@@ -84,7 +84,7 @@ def parse(
         logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that we report in a line
         # A cluster's workers have another working directory.
         model = model if model in NAMES else str(Path(model).absolute())
-        rules, add_rules = (path and path.absolute() for path in (rules, add_rules))
+        rules, add_rules = rules and rules.absolute(), [path.absolute() for path in add_rules or ()]
     loader = partial(
         load,
         model,
@@ -100,7 +100,7 @@ def parse(
         files, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=output
     )
     chosen = "json" if format == "jsonl" else format or output_format(output)
-    protected = files + [str(path) for path in (rules, add_rules) if path]
+    protected = files + [str(path) for path in (rules, *(add_rules or ())) if path]
     with open_writer(chosen, output, inputs=protected, resume=resume) as writer:
         kept = writer.done.total()
         items = _with_defaults(writer.unfinished(inputs), language, {"topic": topic, "stance": stance})

@@ -180,6 +180,8 @@ def _remarks(screen: _Screen, say: Wording) -> None:
         screen.heading(say("broken"))
     for rule in broken:
         screen.add(f"{rule.title}: {rule.cost}", "- ", tag=say.units(rule.units), style=_CYAN)
+    if document.inference and document.inference.explanations == ():
+        screen.heading(say("not_overridden"))
     if document.inference and document.inference.explanations:
         screen.heading(say("explanations"))
         screen.add(say("from_zero"), style=_DIM)

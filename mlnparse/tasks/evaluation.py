@@ -10,7 +10,7 @@ import numpy as np
 from mlnparse.errors import InputError
 from mlnparse.scorers.features import Floats
 from mlnparse.tasks.parser import Item, Parser, labelled
-from mlnparse.tasks.task import Tally, Task
+from mlnparse.tasks.task import Labels, Tally, Task
 from mlnparse.text.document import Document, Unit
 
 SAMPLES_AT_ONCE = 500
@@ -67,10 +67,23 @@ def evaluate(parser: Parser, documents: Iterable[Item], *, raw: bool = False) ->
     """Parse labelled documents and count what is right. With `raw`, the parser must also find the units."""
     task, tallies = parser.model.task, []
     for gold in (labelled(item, task) for item in documents):
+        _check_spelling(task, gold, parser.part(gold.language).labels)
         units = () if raw else tuple(Unit(unit.start, unit.end, unit.paragraph) for unit in gold.units)
         tallies.append(task.tally(gold, parser(replace(gold, units=units, edges=()))))
     require_labels(task, tallies)
     return Evaluation(task, tuple(tallies))
+
+
+def _check_spelling(task: Task, gold: Document, labels: Labels) -> None:
+    """A rare label that training never saw counts as missed; a misspelt one or another scheme is refused."""
+    given = ({task.unit_label(unit) for unit in gold.units}, {edge.label for edge in gold.edges})
+    for names, known in zip(given, (labels.units, labels.kinds), strict=True):
+        used, lowered = {name for name in names if name}, {name.lower() for name in known}
+        for name in sorted(used - set(known)) if known else ():
+            if name.lower() in lowered or (len(used) > 1 and used.isdisjoint(known)):
+                raise InputError(
+                    f"{gold.id or 'a document'} has the label {name!r}; this model's are {', '.join(known)}"
+                )
 
 
 def require_labels(task: Task, tallies: Iterable[Tally]) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.tasks.task import Atoms, Part, Reading, Task
 from mlnparse.text.document import BrokenRule, Document, Inference
@@ -49,18 +50,28 @@ def infer(
         solution.optimal,
         solution.gap,
         tuple(BrokenRule(str(v.rule), dict(v.variables), round(v.cost, 4)) for v in solution.penalties),
-        tuple(str(solution.why(*atom)) for atom in _overridden(part, evidence, solution))
+        tuple(
+            str(solution.why(*atom))
+            for atom in (_changed if task.chain else _overridden)(part, evidence, solution)
+        )
         if explain
         else None,
     )
     return replace(task.decode(reading, part.labels, solution), inference=inference)
 
 
-def _overridden(part: Part, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
-    """For each unit, the atom that the scorer liked best, where the rules made it false.
+def _changed(part: Part, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
+    """For a chain, whose scores mean something only together: an atom for each unit that rules relabel."""
+    alone = Program(replace(part.program.theory, rules=())).solve(evidence)
+    atoms: dict[Any, tuple[str, tuple[Any, ...]]] = {}
+    for name in (name for name in evidence.scores if part.program.predicates[name].kind == "hidden"):
+        before, after = set(alone.true(name)), set(solution.true(name))
+        atoms |= {atom[0]: (name, atom) for atom in (*(after - before), *(before - after))}
+    return [atoms[unit] for unit in sorted(atoms)]
 
-    A best atom that is less likely than not counts only if the rules chose another for that unit.
-    """
+
+def _overridden(part: Part, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
+    """For a graph: each unit's best atom that is false, or its true one where the scorer wanted none."""
     atoms = []
     for name, scores in evidence.scores.items():
         predicate = part.program.predicates[name]
@@ -68,11 +79,16 @@ def _overridden(part: Part, evidence: Evidence, solution: "Solution") -> list[tu
             continue
         domains = [evidence.domains.get(kind) or part.program.constants(kind) for kind in predicate.types]
         constants = [range(domain) if isinstance(domain, int) else domain for domain in domains]
-        true = set(solution.true(name))
-        decided = {atom[0] for atom in true}
-        for unit, row in enumerate(scores):
+        # What a unit's best atom must beat to be the scorer's choice.
+        floors = np.full(len(scores), -np.inf if predicate.exclusive else 0.0)
+        if predicate.types[:2] == ("unit", "unit"):
+            floors = evidence.scores.get("Root", floors)
+        true = solution.true(name)
+        for unit, (row, floor) in enumerate(zip(scores, floors, strict=True)):
             places = (unit, *np.unravel_index(row.argmax(), row.shape))
-            atom = tuple(options[place] for options, place in zip(constants, places, strict=True))
-            if atom not in true and (row.max() > 0 or atom[0] in decided):
-                atoms.append((name, atom))
+            best = tuple(options[place] for options, place in zip(constants, places, strict=True))
+            if row.max() <= floor:
+                atoms += [(name, atom) for atom in true if atom[0] == unit]
+            elif best not in true:
+                atoms.append((name, best))
     return atoms

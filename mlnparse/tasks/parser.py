@@ -1,21 +1,22 @@
 """`load`, and the parser that it returns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mlnparse.errors import InputError, LimitError, ModelError
+from mlnparse.errors import InputError, LimitError, ModelError, RuleError
 from mlnparse.files import read_text
 from mlnparse.inference.program import Program
 from mlnparse.inference.solvers import find_solver
 from mlnparse.logic.evidence import Evidence
+from mlnparse.logic.rewriting import declared_names
 from mlnparse.scorers.ensemble import encoded
-from mlnparse.scorers.features import Features, Scores, Shape
+from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.likelihood import probabilities
 from mlnparse.tasks.joint import evidence_for, example_for, infer
 from mlnparse.tasks.model import ANY, Model, open_model
-from mlnparse.tasks.task import Atoms, Part, Reading, Task
+from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Task
 from mlnparse.text.document import Document, Inference, Score
 from mlnparse.text.language import detect_language
 
@@ -29,7 +30,7 @@ def load(
     name: PathLike = "discourse",
     *,
     rules: PathLike | None = None,
-    add_rules: PathLike | None = None,
+    add_rules: PathLike | Sequence[PathLike] | None = None,
     time_limit: float | None = TIME_LIMIT,
     solver: str | None = None,
     explain: bool = False,
@@ -54,22 +55,36 @@ def load(
 
 
 def with_rules(
-    model: Model, rules: PathLike | None, add_rules: PathLike | None
+    model: Model, rules: PathLike | None, add_rules: PathLike | Sequence[PathLike] | None
 ) -> tuple[dict[str, Part], dict[str, InputError]]:
     """By language, the model's parts under a user's rules; and why the rules do not fit the other parts."""
+    added = [add_rules] if isinstance(add_rules, str | os.PathLike) else add_rules or ()
     parts, refusals = {}, {}
     for key, part in model.parts.items():
         try:
-            program = part.program if rules is None else Program.load(rules)
-            if add_rules is not None:
-                program = program.extend(read_text(add_rules), name=str(add_rules))
+            program = part.program if rules is None else whole_rules(rules, model.task)
+            for path in added:
+                program = program.extend(read_text(path), name=str(path))
             model.task.check_rules(program, part.labels)
             parts[key] = replace(part, program=program)
         except InputError as error:  # rules about one language's labels leave the other language unusable
             refusals[key] = error
     if not parts:
-        raise next(iter(refusals.values()))
+        first, *others = refusals.values()
+        if all(str(other) == str(first) for other in others):
+            raise first
+        raise RuleError("\n".join(f"for {key}: {error}" for key, error in refusals.items()))
     return parts, refusals
+
+
+def whole_rules(path: PathLike, task: Task) -> Program:
+    """A rule file that is to stand alone. One that was meant as an addition is told so."""
+    if not declared_names(read_text(path), str(path)):
+        raise RuleError(
+            f"{path} declares nothing, so it cannot stand alone; add it to a model's rules with --add-rules, "
+            f"or start from the output of `mlnparse rules show --model {task.name}`"
+        )
+    return Program.load(path)
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,8 +154,12 @@ class Parser:
 
     def examples(self, items: Iterable[Item]) -> list[tuple[Evidence, Atoms]]:
         """The evidence and the true atoms of labelled documents, for learning rule weights."""
-        readings = (self.read(labelled(item, self.model.task)) for item in items)
-        return [example_for(self.model.task, self.part(r.document.language), r) for r in readings]
+        task, examples = self.model.task, []
+        for reading in (self.read(labelled(item, task)) for item in items):
+            part = self.part(reading.document.language)
+            checked_targets(task, reading.document, reading.features, part.labels)
+            examples.append(example_for(task, part, reading))
+        return examples
 
     def program(self, language: str | None = None) -> Program:
         """The rules in use. A model with rules for each language needs to be told which."""
@@ -190,6 +209,14 @@ def labelled(item: Item, task: Task) -> Document:
             f"{document.id or 'a document'} has no labelled units; give records with units, or brat files"
         )
     return document
+
+
+def checked_targets(task: Task, document: Document, features: Features, labels: Labels) -> Targets:
+    """A labelled document's right answers; an unknown label is an error that names the document."""
+    try:
+        return task.targets(document, features, labels)
+    except InputError as error:
+        raise InputError(f"{document.id or 'a document'}: {error}") from None
 
 
 def reading_of(document: Document, features: Features, scores: Scores, shape: Shape) -> Reading:

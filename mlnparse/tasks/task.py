@@ -12,6 +12,7 @@ import numpy as np
 from mlnparse.errors import InputError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
+from mlnparse.logic.source import nearest, write_constant
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
 from mlnparse.scorers.folds import Progress
@@ -130,6 +131,21 @@ class Task:
                     f"rules for {self.name} must declare {name}({', '.join(types)}); start from the output "
                     "of `mlnparse rules show`, or add to the model's rules with --add-rules"
                 )
+        theory = program.theory
+        for kind, listed in theory.constants.items():
+            for constant, (statement, at) in theory.mentions.get(kind, {}).items():
+                if constant not in listed:
+                    raise statement.error(f"there is no {kind} {constant}; {nearest(constant, listed)}", at)
+        # Records spell many labels in lower case, which a rule would take for a variable: every label.
+        spelled = {(kind, str(c).lower()): c for kind, listed in theory.constants.items() for c in listed}
+        for formula in (*theory.rules, *theory.definitions.values()):
+            for variable, kind in formula.types.items():
+                if len(variable) > 1 and (label := spelled.get((kind, variable.lower()))):
+                    raise formula.statement.error(
+                        f"{variable} starts in lower case, so it is a variable and stands for every {kind}; "
+                        f"write {write_constant(label)}",
+                        max(formula.statement.text.rfind(variable), 0),
+                    )
 
     def shortcut(self, reading: Reading, part: Part) -> Document | None:
         """The proven best document, where these rules need no ILP; otherwise None."""

@@ -12,7 +12,7 @@ from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble, quietly
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.evaluation import require_labels
 from mlnparse.tasks.model import ANY, Model
-from mlnparse.tasks.parser import Item, labelled, reading_of
+from mlnparse.tasks.parser import Item, checked_targets, labelled, reading_of, whole_rules
 from mlnparse.tasks.task import Labels, Part, Reading, Task, find_task
 from mlnparse.text.document import Document
 
@@ -50,7 +50,7 @@ def train(
     parts, held_out = {}, []
     for key, corpus in corpora.items():
         labels = chosen.labels(corpus)
-        program = Program.load(rules) if rules else chosen.program(key, labels)
+        program = whole_rules(rules, chosen) if rules else chosen.program(key, labels)
         chosen.check_rules(program, labels)
         require_labels(chosen, [chosen.tally(document, document) for document in corpus])
         parts[key], readings = _train_part(chosen, corpus, labels, program, chosen_settings, progress)
@@ -76,10 +76,7 @@ def _train_part(
     features, answers = [], []
     for document, fold in zip(progress(documents, "Reading"), folds, strict=True):
         features.append(encoded(task.features(document, settings), settings))
-        try:
-            targets = task.targets(document, features[-1], labels)
-        except InputError as error:
-            raise InputError(f"{document.id or 'a document'}: {error}") from None
+        targets = checked_targets(task, document, features[-1], labels)
         answers.append(
             replace(targets, weights=targets.weights * (settings.auxiliary_weight if fold < 0 else 1))
         )

@@ -58,3 +58,14 @@ def test_rules_for_each_language_ask_which(run):
     status, _, err = run("rules", "show", "-m", "roles-fast")
     assert status == 2 and "--language" in err
     assert "CONCLUSION" in run("rules", "show", "-m", "roles-fast", "--language", "ja")[1]
+
+
+def test_every_added_rule_file_counts(run, tmp_path):
+    options = []
+    for kind in ("Causal", "Additional"):
+        (tmp_path / kind).write_text(f"!Edge(i, j, {kind}).")
+        options += ["--add-rules", tmp_path / kind]
+    out = run(
+        "parse", DATA.parents[1] / "examples" / "essay.en.txt", "-m", "discourse-fast", "-f", "json", *options
+    )[1]
+    assert {edge["label"] for edge in json.loads(out)["edges"]} == {"multinuclear"}

@@ -134,6 +134,43 @@ def test_rules_that_lack_the_tasks_predicate_are_refused(with_rules):
         with_rules("Smokes(person)\n1 Smokes(x)", "rules")
 
 
+@pytest.mark.parametrize(
+    ("text", "option", "message"),
+    [
+        ("!Edge(i, j, causal).", "add_rules", "1:13: causal starts in lower case.*write Causal"),
+        ("!Edge(i, j, Casual).", "add_rules", "1:13: there is no kind Casual; did you mean Causal"),
+        ("1.0 Root(i)", "rules", "--add-rules"),
+    ],
+)
+def test_a_slip_in_a_users_rules_is_named(with_rules, text, option, message):
+    with pytest.raises(RuleError, match=message):
+        with_rules(text, option)
+
+
+@pytest.mark.parametrize("use", [mlnparse.evaluate, mlnparse.Parser.examples])
+def test_misspelt_gold_labels_are_refused(parser, use):
+    record = json.loads(DEV.read_bytes().splitlines()[0])
+    record["edges"][0]["label"] = "Causal"
+    with pytest.raises(InputError, match=f"{record['id']}.*'Causal'"):
+        use(parser, [record])
+
+
+def test_explain_covers_each_sentence_that_a_rule_relabels(tmp_path):
+    post = (ROOT / "examples" / "post.en.txt").read_text("utf-8")
+    (tmp_path / "none.mln").write_text("none: !Reason(i).")
+    picked = sum(unit.label == "reason" for unit in mlnparse.load("reasons-fast")(post).units)
+    explained = mlnparse.load("reasons-fast", add_rules=tmp_path / "none.mln", explain=True)(post)
+    assert len(explained.inference.explanations) >= picked > 1
+
+
+def test_explain_covers_a_root_that_the_rules_gave_a_head(parser, with_rules):
+    thesis = parser(ENGLISH).thesis
+    document = with_rules(f"serves: !Root({thesis}).", explain=True)(ENGLISH)
+    assert any(
+        text.startswith(f"Edge({thesis}, ") and " is true" in text for text in document.inference.explanations
+    )
+
+
 def test_explain_names_the_rule_that_overrode_the_scorer(parser, with_rules):
     surest = max(parser(ENGLISH).edges, key=lambda edge: edge.confidence)
     document = with_rules(f"not_that: !Link({surest.source}, {surest.target}).", explain=True)(ENGLISH)

@@ -67,8 +67,8 @@ class Discourse(Task):
     def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
         document, grid = reading.document, reading.edge_grid()
         edges = []
-        for source, target, constant in solution.true("Edge"):
-            kind = CONSTANTS.index(constant)
+        for atom in solution.true("Edge"):
+            source, target, kind = int(atom[0]), int(atom[1]), CONSTANTS.index(str(atom[2]))
             edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
         units = tuple(
             Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")

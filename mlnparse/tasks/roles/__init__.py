@@ -38,6 +38,8 @@ class Roles(SequenceTask):
         """The language's rule file, about the roles that the training documents use."""
         path, roles = self.rules(language), ", ".join(map(write_constant, labels.units))
         source = re.sub(r"(?m)^role = .*", lambda _: f"role = {{{roles}}}", read_text(path))
+        if any(role not in labels.units for role in re.findall(r"(?m)^//.* Role\(i, ([A-Z]+)\)", source)):
+            source = source.partition("\n// Rules that you might add")[0]
         return Program.from_text(source, str(path))
 
     def labels(self, documents: Sequence[Document]) -> Labels:
