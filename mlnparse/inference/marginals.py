@@ -7,22 +7,27 @@ from functools import reduce
 
 import numpy as np
 
-from mlnparse.errors import InputError
+from mlnparse.errors import InputError, LimitError
 from mlnparse.inference.answers import best_world
 from mlnparse.inference.arrays import Array
+from mlnparse.inference.elimination import eliminate
 from mlnparse.inference.factors import Component, Factors
+from mlnparse.inference.neighbours import squares
 from mlnparse.inference.network import Network
 from mlnparse.inference.problem import Problem
 from mlnparse.inference.relations import constants_of
 from mlnparse.inference.repair import repair
-from mlnparse.inference.sampling import sample
+from mlnparse.inference.sampling import CHAINS, sample
+from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Constant
 
 MAX_STATES = 2**20
-"""A component with at most this many assignments is summed exactly."""
+"""A component with at most this many assignments, or partial worlds at a time, is summed exactly."""
 
 # ...unless assignments times literals pass this.
 _MAX_WORK = 10**9
+# Chains have not mixed if more than this share of an atom's variance lies between them.
+_MAX_BETWEEN = 0.5
 
 Table = dict[tuple[Constant, ...], float]
 
@@ -83,21 +88,50 @@ class Marginals:
         values, errors = np.where(factors.open, alone, world[: factors.size]), np.zeros(factors.size)
         large = []
         for part in factors.split():
-            if _is_small(part) and time.monotonic() < deadline + 1:
-                for node, probability in _enumerate(part, factors.gains).items():
-                    values[node] = probability
+            now = time.monotonic()
+            if _is_small(part) and now < deadline + 1:
+                exact: dict[int, float] | None = _enumerate(part, factors.gains)
             else:
+                exact = eliminate(part, factors.gains, _choices(part), MAX_STATES, (now + deadline) / 2)
+            if exact is None:
                 large.append(part)
+            else:
+                values[list(exact)] = list(exact.values())
         random, left = np.random.default_rng(self._seed), sum(len(part.atoms) for part in large)
+        starts = _starts(factors, world, random, deadline) if large else []
+        relations = squares(network)
         for part in large:
             now = time.monotonic()
             until, left = now + (deadline - now) * len(part.atoms) / left, left - len(part.atoms)
-            nodes, means, spread = sample(part, factors.gains, world, self._samples, random, until)
+            nodes, means, spread, between = sample(
+                part, factors.gains, starts, relations, self._samples, random, until
+            )
+            if (between := between[: len(part.atoms)]).max() > _MAX_BETWEEN:
+                raise _unmixed(network, nodes[between.argmax()])
             values[nodes], errors[nodes] = means, spread
         return values, errors
 
     def __repr__(self) -> str:
         return f"<mlnparse.Marginals, {'exact' if self.exact else f'standard error up to {self.error:.2g}'}>"
+
+
+def _starts(factors: Factors, world: Array, random: np.random.Generator, deadline: float) -> list[Array]:
+    """A possible world for each chain, from sparse to dense, so that chains that are stuck disagree."""
+    starts, until = [], (3 * time.monotonic() + deadline) / 4
+    for lean in random.permutation(np.linspace(-4, 4, CHAINS)):
+        merits = factors.gains + lean + random.logistic(size=factors.size)
+        start = repair(factors.network, factors.false, merits) if time.monotonic() < until else None
+        starts.append(world if start is None else start)
+    return starts
+
+
+def _unmixed(network: Network, node: int) -> LimitError:
+    name = next(name for name in network.compiled.base if network.offsets[name] <= node < network.ends[name])
+    atom = write_atom(name, network.atoms(name, np.array([node - network.offsets[name]]))[0])
+    return LimitError(
+        f"the marginals are too large to sum exactly, and the sampler's chains disagree about {atom}, so no "
+        "estimate can be trusted; allow more samples and time, soften the hard rules, or ask for the k best"
+    )
 
 
 def _choices(part: Component) -> list[Sequence[int | None]]:

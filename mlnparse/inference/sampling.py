@@ -13,8 +13,11 @@ import numpy as np
 from mlnparse.inference.arrays import Array
 from mlnparse.inference.cycles import Graph, strong_components
 from mlnparse.inference.factors import Component
+from mlnparse.inference.neighbours import seats
 
 CHAINS = 8
+# Shorter chains could not be told from stuck ones.
+_FEWEST_SWEEPS = 50
 
 
 class _State:
@@ -95,7 +98,9 @@ class _State:
 
 
 class _Sampler:
-    def __init__(self, part: Component, gains: Array, world: Array, random: np.random.Generator) -> None:
+    def __init__(
+        self, part: Component, gains: Array, world: Array, relations: list[Array], random: np.random.Generator
+    ) -> None:
         self.state, self.random = _State(part, gains, world), random
         self.values = np.frombuffer(self.state.values, bool)
         self.price, self.cycles = 2.0, self.state.cycles()
@@ -119,9 +124,14 @@ class _Sampler:
         self.ties = [(trade, atoms) for trade, atoms in self.ties if len(atoms) > 1]
         self.items = [members for members, _, _ in self.blocks[: len(part.exactly_one)]]
         self.chances = (1 / (1 + np.exp(-own))).clip(floors, 1 - floors)[self.singles]
+        # Under a hard rule such as transitivity, all the atoms of one constant must change together.
+        tied = [max(x, ~x) for weight, xs in part.factors if weight == -math.inf and len(xs) > 2 for x in xs]
+        places = np.full(len(gains), -1)
+        places[list(free)] = list(free.values())
+        self.relations = [(places[nodes], world[nodes]) for nodes in relations if np.isin(nodes, tied).any()]
 
-    def attempt(self, flips: list[int], bar: float, coolness: float) -> None:
-        """Keep the flips if they gain more than `bar`."""
+    def attempt(self, flips: list[int], bar: float, coolness: float) -> bool:
+        """Keep the flips if they gain more than `bar`, and say whether they did."""
         state = self.state
         state.score, state.rewired, broken = 0.0, False, state.broken
         for node in flips:
@@ -129,9 +139,10 @@ class _Sampler:
         cycles = state.cycles() if state.rewired else self.cycles
         if coolness * (state.score + cycles - self.cycles) - self.price * (state.broken - broken) > bar:
             self.cycles = cycles
-        else:
-            for node in flips:
-                state.flip(node)
+            return True
+        for node in flips:
+            state.flip(node)
+        return False
 
     def sweep(self, coolness: float = 1.0) -> None:
         values, random = self.state.values, self.random
@@ -159,6 +170,24 @@ class _Sampler:
             if one != other and not (trade and values[one] == values[other]):
                 self.attempt([one, other], math.log1p(-chance), coolness)
         self._exchange_labels(coolness)
+        for places, others in self.relations:
+            self._reseat(places, others, coolness)
+
+    def _reseat(self, places: Array, others: Array, coolness: float) -> None:
+        """`places` are a relation's atoms, or -1 where they are not ours and have the truth in `others`."""
+        ours = places >= 0
+        for constant in (ours.any(0) | ours.any(1)).nonzero()[0].tolist():
+            own = np.append(places[constant], places[:, constant])
+            flips = seats(np.where(ours, self.values[places], others), constant, own >= 0)
+            if flips.any(1).all():
+                continue
+            moved = np.zeros(len(own), bool)
+            for mask in flips[self.random.integers(len(flips), size=min(len(flips), 4))]:
+                # Later tries start from wherever the earlier ones led.
+                if len(atoms := own[mask ^ moved].tolist()) and self.attempt(
+                    atoms, -self.random.exponential(), coolness
+                ):
+                    moved = mask
 
     def _exchange_labels(self, coolness: float) -> None:
         """Two items trade labels, which keeps every count of labels, as an assignment needs."""
@@ -171,8 +200,9 @@ class _Sampler:
                     [item[at] for item in (one, other) for at in places], math.log1p(-chance), coolness
                 )
 
-    def chain(self, sweeps: int, deadline: float) -> tuple[Array, int]:
-        """Each node's mean, and the worlds counted. Heating and cooling makes chains start apart."""
+    def chain(self, start: Array, sweeps: int, deadline: float) -> tuple[Array, int]:
+        """Each node's mean, and the worlds counted. It is heated and then cooled first."""
+        self._restore(start[self.state.nodes])
         valid, burn_in = self.values.copy(), max(40, sweeps // 4)
         began = time.monotonic()
         for step in range(burn_in):
@@ -204,16 +234,30 @@ class _Sampler:
 
 
 def sample(
-    part: Component, gains: Array, world: Array, samples: int, random: np.random.Generator, deadline: float
-) -> tuple[list[int], Array, Array]:
-    """The component's nodes, their probabilities and standard errors. `world` breaks no hard rule."""
-    sampler, runs = _Sampler(part, gains, world, random), []
+    part: Component,
+    gains: Array,
+    starts: list[Array],
+    relations: list[Array],
+    samples: int,
+    random: np.random.Generator,
+    deadline: float,
+) -> tuple[list[int], Array, Array, Array]:
+    """The component's nodes, with their probabilities, standard errors and share of variance between chains.
+
+    `starts` has a world for each chain, which breaks no hard rule. `relations` are the network's `squares`.
+    """
+    sampler, runs = _Sampler(part, gains, starts[0], relations, random), []
     for left in range(CHAINS, 0, -1):
         now = time.monotonic()
-        runs.append(sampler.chain(-(-samples // CHAINS), now + (deadline - now) / left))
+        runs.append(
+            sampler.chain(
+                starts[left - 1], max(_FEWEST_SWEEPS, -(-samples // CHAINS)), now + (deadline - now) / left
+            )
+        )
     means, counts = (np.array(column) for column in zip(*runs, strict=True))
     # A chain's first world may be the last one's too, so it adds no certainty.
     fresh, mean = counts.sum() - CHAINS, np.average(means, 0, counts)
     smoothed = (mean * fresh + 1) / (fresh + 2)
     independent = np.sqrt(smoothed * (1 - smoothed) / (fresh + 1))
-    return sampler.state.nodes, mean, np.maximum(means.std(0, ddof=1) / math.sqrt(CHAINS), independent)
+    errors, overall = np.maximum(means.std(0, ddof=1) / math.sqrt(CHAINS), independent), means.mean(0)
+    return sampler.state.nodes, mean, errors, means.var(0) / np.maximum(overall * (1 - overall), 1e-9)

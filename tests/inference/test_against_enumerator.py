@@ -153,7 +153,10 @@ def true_marginals(case):
     }
 
 
-def test_exact_marginals():
+@pytest.mark.parametrize("by_elimination", [False, True])
+def test_exact_marginals(monkeypatch, by_elimination):
+    if by_elimination:
+        monkeypatch.setattr(marginals, "_is_small", lambda part: bool(part.graphs))
     for case, program in feasible_cases(range(7 * 10**6, 7 * 10**6 + PROGRAMS // 3)):
         found = program.marginals(case.evidence)
         assert found.exact

@@ -1,0 +1,66 @@
+"""Changes of many atoms at once, for worlds in which the hard rules leave no single atom free."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlnparse.inference.arrays import Array
+from mlnparse.inference.network import Network
+
+# About the most atoms that the changes of one kind compare, for one predicate.
+_MAX_CELLS = 20_000_000
+_MAX_EXCHANGES = 5_000
+
+
+def squares(network: Network) -> list[Array]:
+    """The nodes of each hidden relation on one type that has no `!`, as a matrix."""
+    predicates = (network.theory.predicates[name] for name in network.compiled.base)
+    return [
+        np.arange(network.offsets[p.name], network.ends[p.name]).reshape(network.scope.shape(p.name))
+        for p in predicates
+        if len(p.types) == 2 and p.types[0] == p.types[1] and not p.exclusive
+    ]
+
+
+def seats(truth: Array, constant: int, free: Array) -> Array:
+    """The ways to relate a constant as another is related, or to nothing: in a clustering, to move it.
+
+    Each is a mask of flips over its row and then its column, within the mask `free`. The set of ways does
+    not depend on the atoms that they flip, so if one flips nothing, a choice among them is reversible.
+    """
+    patterns = np.concatenate((truth, truth.T), 1)
+    own = patterns[constant].copy()
+    patterns[constant] = False
+    flips = (patterns ^ own) & free
+    flips[:, [constant, len(truth) + constant]] = False
+    return flips[list({row.tobytes(): at for at, row in enumerate(flips)}.values())]
+
+
+def wide_moves(network: Network, world: Array) -> Iterator[list[Array]]:
+    """Groups of alternatives to a world, each alternative as the nodes that it flips.
+
+    A group and the world are the same set from whichever of them it is seen.
+    """
+    for nodes in squares(network):
+        truth, free = world[nodes], np.ones(2 * len(nodes), bool)
+        for constant in range(min(len(nodes), _MAX_CELLS // max(1, nodes.size))):
+            flips, own = seats(truth, constant, free), np.append(nodes[constant], nodes[:, constant])
+            if len(flips) > 1 and not flips.any(1).all():
+                yield [own[mask] for mask in flips if mask.any()]
+    for name in network.compiled.base:
+        shape = network.scope.shape(name)
+        if len(shape) > 1 and all(shape):
+            nodes = np.arange(network.offsets[name], network.ends[name]).reshape(shape)
+            inner = list(network.theory.predicates[name].exclusive or range(1, len(shape)))
+            nodes = nodes.transpose([axis for axis in range(len(shape)) if axis not in inner] + inner)
+            yield from _exchanges(nodes.reshape(-1, np.prod([shape[axis] for axis in inner])), world)
+
+
+def _exchanges(blocks: Array, world: Array) -> Iterator[list[Array]]:
+    """Two blocks with one true atom each trade them, as in an assignment. Near blocks come first."""
+    truth = world[blocks]
+    single, chosen = (truth.sum(1) == 1).tolist(), truth.argmax(1).tolist()
+    for distance in range(1, min(len(blocks), 2 + _MAX_EXCHANGES // len(blocks))):
+        for one, other in enumerate(range(distance, len(blocks))):
+            if single[one] and single[other] and chosen[one] != chosen[other]:
+                yield [blocks[[one, one, other, other], [chosen[one], chosen[other]] * 2]]

@@ -1,0 +1,49 @@
+"""Programs whose hard rules leave no single atom free to change."""
+
+import numpy as np
+import pytest
+
+from mlnparse import Evidence, InputError, LimitError, Program
+from mlnparse.inference import marginals
+from mlnparse.inference.learning import learn
+
+CLUSTERS = Program.from_text(
+    "Same(m, m)\nrefl: Same(x, x).\nsym: Same(x, y) => Same(y, x).\n"
+    "trans: Same(x, y) ^ Same(y, z) => Same(x, z)."
+)
+
+
+def partitions(size):
+    """Every clustering, as (world, mention, mention)."""
+    labels = [()]
+    for _ in range(size):
+        labels = [(*old, new) for old in labels for new in range(max(old, default=-1) + 2)]
+    return np.array(labels)[:, :, None] == np.array(labels)[:, None]
+
+
+@pytest.mark.parametrize(("size", "exact"), [(7, True), (8, True), (7, False), (8, False)])
+def test_marginals_of_a_clustering(monkeypatch, size, exact):
+    if not exact:
+        monkeypatch.setattr(marginals, "MAX_STATES", 0)
+    scores, worlds = np.random.default_rng(0).normal(size=(size, size)), partitions(size)
+    truth = np.average(worlds, 0, np.exp((worlds * scores).sum((1, 2))))
+    found = CLUSTERS.marginals(Evidence(scores={"Same": scores}))
+    assert found.exact == exact and found.error < 0.06
+    for atom, error in found.errors("Same").items():
+        assert found["Same"][atom] == pytest.approx(truth[atom], abs=4 * error + 1e-9)
+
+
+def test_a_long_chain_is_exact():
+    program = Program.from_text("tag = {O, B, I}\nTag(tok, tag!)\nTag(i + 1, I) => !Tag(i, O).")
+    scores, steps = 3 * np.random.default_rng(0).normal(size=(40, 3)), np.ones((3, 3))
+    steps[0, 2], last = 0, np.exp(scores[0])
+    for row in scores[1:]:
+        last = last @ steps * np.exp(row)
+    found = program.marginals(Evidence(scores={"Tag": scores}))
+    assert found.exact and found.array("Tag")[-1] == pytest.approx(last / last.sum())
+
+
+def test_chains_that_do_not_mix_are_refused(monkeypatch):
+    monkeypatch.setattr(marginals, "MAX_STATES", 0)
+    with pytest.raises(LimitError, match=r"chains disagree about P\("):
+        Program.from_text("P(n)\nP(x) => P(y).").marginals(Evidence({"n": 20}), samples=400)
