@@ -68,9 +68,14 @@ def _mark(cell: Any, document: Document, column: str) -> float | None:
         return read_mark(cell)
     except ValueError:
         raise InputError(
-            f"{document.id or 'an essay'}: {listed([str(cell)])} under {listed([column])} is no mark; "
+            f"{document.id or 'an essay'}: {quoted(cell)} under {quoted(column)} is no mark; "
             "write a number or a letter grade, or leave it empty"
         ) from None
+
+
+def quoted(*cells: object) -> str:
+    """Cells for a message. Any kind of space is shown as a plain one, and not as its code."""
+    return listed([" ".join(str(cell).split()) for cell in cells])
 
 
 def _cells(document: Document) -> dict[str, Any]:

@@ -1,24 +1,27 @@
 """Reading marked essays: from tables and records, or from files beside a sheet of marks by file name."""
 
 import os
-import posixpath
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats import read_documents
-from mlnparse.formats.columns import Value, find_column, fold, listed, text_candidates
+from mlnparse.formats.columns import fold, text_candidates
 from mlnparse.formats.inputs import find_sources
-from mlnparse.formats.table import Row, read_rows
-from mlnparse.tasks.calibration_marks import is_named_for_marks, sheet_words
+from mlnparse.formats.table import read_rows
+from mlnparse.tasks.calibration_marks import quoted, sheet_words
+from mlnparse.tasks.calibration_names import Names, match_rows
 from mlnparse.text.document import Document
 
 PathLike = str | os.PathLike[str]
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _RECORDS = (".jsonl", ".ndjson", ".json")
+# Characters; a comment beside a mark is shorter.
+_ESSAY_LENGTH = 200
+# Each search for a near name reads every name.
+_MOST_HINTS = 20
 
 
 @dataclass(frozen=True)
@@ -63,20 +66,24 @@ def read_marked(
     if marks is None:
         return Marked(documents, problems)
     rows = list(read_rows(marks, sheet=None if in_tables else sheet, encoding=encoding))
-    index = _index([str(document.id) for document in documents])
-    column = _name_column(rows, index, id_column, marks, str(documents[0].id))
-    joined, unmarked = [], dict(enumerate(documents))
-    for number, cells in rows:
-        name = cells.pop(column, "")
-        if len(places := _places(name, index)) > 1:
-            ids = listed([str(documents[place].id) for place in places])
-            raise InputError(f"{marks}:{number}: {name!r} could be any of {ids}; write the name in full")
+    names = Names([str(document.id) for document in documents])
+    columns, matches = match_rows([row.cells for row in rows], names, id_column, marks)
+    unclaimed = sorted(set(range(len(documents))).difference(*matches))
+    joined = [(place, replace(documents[place], scores={}, meta={})) for place in unclaimed]
+    for (number, cells), places in zip(rows, matches, strict=True):
+        name = cells.get(columns[0], "")
+        if len(places) > 1:
+            ids = quoted(*(names.ids[place] for place in places[:5])) + ", ..." * (len(places) > 5)
+            raise InputError(
+                f"{marks}:{number}: {quoted(name)} could be any of {ids}; write the name in full"
+            )
         if places:
-            joined.append((places[0], replace(documents[places[0]], scores={}, meta=cells)))
-            unmarked.pop(places[0], None)
+            meta = {column: cell for column, cell in cells.items() if column not in columns}
+            joined.append((places[0], replace(documents[places[0]], scores={}, meta=meta)))
         elif fold(name) not in sheet_words("summary_rows"):
-            problems.append(InputError(f"{marks}:{number}: no essay is called {name!r}; check the spelling"))
-    joined += [(place, replace(document, scores={}, meta={})) for place, document in unmarked.items()]
+            near = names.nearest(name, unclaimed) if len(problems) < _MOST_HINTS else None
+            remedy = f"is it {quoted(near)}?" if near else "check the spelling"
+            problems.append(InputError(f"{marks}:{number}: no essay is called {quoted(name)}; {remedy}"))
     return Marked([document for _, document in sorted(joined, key=lambda pair: pair[0])], problems)
 
 
@@ -85,63 +92,21 @@ def _same(first: Path, second: Path) -> bool:
 
 
 def _find_sheet(files: Sequence[Path], sheet: str | None, encoding: str | None) -> Path | None:
-    names = [file.name for file in files if file.suffix.lower() not in _TABLES + _RECORDS]
-    index, found = _index(names), []
-    for table in (file for file in files if index and file.suffix.lower() in _TABLES):
-        rows = list(read_rows(table, sheet=sheet, encoding=encoding))
-        columns = rows[0].cells if rows else {}
-        counts = [sum(bool(_places(row.cells.get(column, ""), index)) for row in rows) for column in columns]
-        holds_essays = text_candidates(list(columns), [row.cells for row in rows])[1]
-        if not holds_essays and 2 * max(counts, default=0) >= min(len(rows), len(names)) > 0:
-            found.append(table)
+    """The table that lists the other files; or the only one that could, so that the error is about it."""
+    ids = [file.name for file in files if file.suffix.lower() not in _TABLES + _RECORDS]
+    names, found, short = Names(ids), [], []
+    for table in (file for file in files if ids and file.suffix.lower() in _TABLES):
+        rows = [row.cells for row in read_rows(table, sheet=sheet, encoding=encoding)]
+        columns = list(rows[0]) if rows else []
+        prose, holds_essays = text_candidates(columns, rows)
+        if holds_essays or not rows:
+            continue
+        is_short = all(len(str(row.get(column, ""))) < _ESSAY_LENGTH for row in rows for column in prose)
+        # A table of essays has numbers too, so only whole names show that long cells are comments.
+        find = names.places if is_short else names.whole
+        counts = [sum(bool(find(row.get(column, ""))) for row in rows) for column in columns]
+        found += [table] * (2 * max(counts) >= min(len(rows), len(ids)))
+        short += [table] * is_short
     if len(found) > 1:
         raise InputError(f"{' and '.join(map(str, found))} both list the essays; choose one with --marks")
-    return found[0] if found else None
-
-
-def _key(name: Value) -> str:
-    """A name without what people and spreadsheets vary: case, width, spaces, slashes and leading zeros."""
-    text = "".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).replace("\\", "/")
-    return text.lstrip("0") or "0" if text.isdecimal() else text.removeprefix("./")
-
-
-def _index(ids: Sequence[str]) -> dict[str, list[int]]:
-    """The essays that each name may stand for: an id, with or without its folders and its suffix."""
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for place, name in enumerate(ids):
-        exact.setdefault(_key(name), []).append(place)
-        base = posixpath.basename(name)
-        for short in {_key(base), _key(posixpath.splitext(name)[0]), _key(posixpath.splitext(base)[0])}:
-            loose.setdefault(short, []).append(place)
-    return loose | exact
-
-
-def _places(name: Value, index: dict[str, list[int]]) -> list[int]:
-    """The essays that a cell may name. Folders that lie above the essays' own are passed over."""
-    key = _key(name)
-    while key not in index and "/" in key:
-        key = key.partition("/")[2]
-    return index.get(key, [])
-
-
-def _name_column(
-    rows: Sequence[Row], index: dict[str, list[int]], wanted: str | None, path: Path, example: str
-) -> str:
-    """The column that names the most essays. Row numbers and marks lose to file names."""
-    columns = list(dict.fromkeys(column for row in rows for column in row.cells))
-    if wanted is not None:
-        columns = [find_column(wanted, columns, path)]
-    cells = {column: [row.cells.get(column, "") for row in rows] for column in columns}
-    named = {column: {_key(cell) for cell in cells[column] if _places(cell, index)} for column in columns}
-    most = max(map(len, named.values()), default=0)
-    if not most:
-        raise InputError(
-            f"{path}: no column names the essays, as in {example!r}; the columns are {listed(columns)}"
-        )
-    close = [column for column in columns if 2 * len(named[column]) > most]
-    close = [column for column in close if not all(map(str.isdecimal, named[column]))] or close
-    close = [column for column in close if not is_named_for_marks(column)] or close
-    if len({str([_places(cell, index) for cell in cells[column]]) for column in close}) > 1:
-        raise InputError(f"{path}: any of {listed(close)} could name the essays; choose one with --id-column")
-    return close[0]
+    return next(iter(found or (short if len(files) == len(ids) + 1 else [])), None)

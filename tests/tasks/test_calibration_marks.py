@@ -118,3 +118,55 @@ def test_a_sheet_that_cannot_be_joined_says_why(folder, sheet, message):
     (folder.parent / "marks.csv").write_text(sheet)
     with pytest.raises(InputError, match=message):
         joined(folder, folder.parent / "marks.csv")
+
+
+CLASS = "01_青木蓮 02_林結衣 03_小林結衣"
+
+
+def register(tmp_path, files, sheet):
+    (folder := tmp_path / "class").mkdir()
+    for name in files.split():
+        (folder / f"{name}.txt").write_text(f"This is essay {name}.")
+    (tmp_path / "marks.csv").write_text(sheet.replace(" ", "\n"), "utf-8")
+    return [folder, tmp_path / "marks.csv"]
+
+
+@pytest.mark.parametrize(
+    ("files", "sheet"),
+    [
+        (CLASS, "番号,氏名,mark,備考 1,青木　蓮,3, 2,林　結衣,1,遅刻 3,小林　結衣,2, ,平均,2,"),
+        (CLASS, "氏名,mark 小林　結衣,2 林　結衣,1 青木　蓮,3"),
+        (CLASS, "番号,mark 3,2 2,1 1,3"),
+        (CLASS, "No,氏名,mark 1,小林結衣,2 2,青木蓮,3 3,林結衣,1"),
+        (CLASS, "ファイル名,mark 1_青木　蓮,3 ２－林結衣.txt,1 003小林結衣,2"),
+        ("01_林蓮 02_林蓮 03_斎藤葵 ", "番号,氏名,mark 1,林蓮,3 2,林蓮,1 3,斎藤葵,2"),
+        ("01_林蓮 02_森凛 03_斎藤葵 ", "番号,氏名,mark 1,林蓮,3 2,森凛,1 3,齋藤葵,2"),
+        ("3-2-01 3-2-02 3-2-03", "組,番号,氏名,mark 2,1,林蓮,3 2,2,森凛,1 2,3,原葵,2"),
+        ("1-12 11-2 112", "file,mark 112,2 11_02,1 01_12,3"),
+    ],
+)
+def test_a_name_or_number_within_a_files_name_is_enough(tmp_path, files, sheet):
+    assert joined(register(tmp_path, files, sheet)) == ([3, 1, 2], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "sheet", "message"),
+    [
+        (
+            "01_林蓮 02_林蓮 03_森凛",
+            "氏名,mark 林　蓮,3 森凛,1",
+            "'林 蓮' could be any of '01_林蓮.txt', '02",
+        ),
+        (CLASS, "氏名,mark あおき,3 はやし,1 こばやし,2", "no column names the essays.*01_青木蓮"),
+        (CLASS, "番号,氏名,mark 1,森凛,3 2,原葵,1 3,岡湊,2", "'森凛' would be '01_青木蓮.txt'.*--id-column"),
+    ],
+)
+def test_a_register_is_never_matched_by_guessing(tmp_path, files, sheet, message):
+    with pytest.raises(InputError, match=message):
+        joined(register(tmp_path, files, sheet))
+
+
+def test_a_misspelt_name_is_shown_as_typed_with_the_nearest_file(tmp_path):
+    marks, (problem,) = joined(register(tmp_path, CLASS, "氏名,mark 青木　漣,3 林結衣,1 小林結衣,2"))
+    assert marks == [None, 1, 2]
+    assert problem.endswith("no essay is called '青木 漣'; is it '01_青木蓮.txt'?")
