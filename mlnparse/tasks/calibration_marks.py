@@ -58,9 +58,22 @@ def read_mark(cell: Any) -> float | None:
         return float(number[1].replace(",", "."))
     if letter := _LETTER.fullmatch(text):
         return _LETTERS[letter[1]] + {"": 0, "+": 1 / 3, "-": -1 / 3}[letter[2]]
-    if fold(text) in sheet_words("gaps"):
+    if _is_gap(text):
         return None
     raise ValueError(cell)
+
+
+def are_unmarked(rows: Sequence[Mapping[str, Any]]) -> list[bool]:
+    """For each row, whether it has a gap in every column that could hold marks."""
+    numeric = _numeric_columns(rows, list(dict.fromkeys(name for row in rows for name in row)))
+    columns = [name for name in numeric if is_named_for_marks(name) or fold(name) not in usual_names("other")]
+    return [bool(columns) and all(_is_gap(str(row.get(name, ""))) for name in columns) for row in rows]
+
+
+def _is_gap(text: str) -> bool:
+    """A word such as "absent", which may stand in brackets or be followed by a reason in them."""
+    words = [word for word in re.split(r"[()\[\]【】]", fold(text)) if word]
+    return not words or words[0] in sheet_words("gaps")
 
 
 def _mark(cell: Any, document: Document, column: str) -> float | None:
@@ -100,10 +113,7 @@ def _says(name: str, kind: str) -> bool:
 
 def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
     """One column of marks, or several that are plainly one rater's each. Anything else has to be named."""
-    numeric = [name for name in columns if _holds_marks([row.get(name) for row in rows])]
-    numeric = [
-        name for name in numeric if fold(name) not in (*usual_names("id"), *sheet_words("other_columns"))
-    ]
+    numeric = _numeric_columns(rows, columns)
     by_rater = [name for name in numeric if _says(name, "rater_columns")]
     named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
     found = named or [name for name in numeric if fold(name) not in usual_names("other")]
@@ -118,6 +128,11 @@ def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> 
         )
     cause = f"any of {listed(found)} could hold the marks" if found else "no column looks like marks"
     raise InputError(f"{cause}; name each rater's column with --rater. The columns are {listed(columns)}")
+
+
+def _numeric_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:
+    others = (*usual_names("id"), *sheet_words("other_columns"))
+    return [n for n in columns if fold(n) not in others and _holds_marks([row.get(n) for row in rows])]
 
 
 def _holds_marks(cells: Sequence[Any]) -> bool:

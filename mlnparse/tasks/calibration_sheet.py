@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats import read_documents
-from mlnparse.formats.columns import fold, text_candidates
+from mlnparse.formats.columns import Value, fold, text_candidates
 from mlnparse.formats.inputs import find_sources
-from mlnparse.formats.table import read_rows
-from mlnparse.tasks.calibration_marks import quoted, sheet_words
+from mlnparse.formats.table import Row, read_rows
+from mlnparse.tasks.calibration_marks import are_unmarked, quoted, sheet_words
 from mlnparse.tasks.calibration_names import Names, match_rows
 from mlnparse.text.document import Document
 
@@ -49,7 +49,7 @@ def read_marked(
     files = [source.path for source in find_sources(paths)]
     marks = _find_sheet(files, sheet, encoding) if marks is None else Path(marks)
     in_tables = any(file.suffix.lower() in _TABLES and not (marks and _same(file, marks)) for file in files)
-    problems: list[MlnparseError] = []
+    failures: list[tuple[str, MlnparseError]] = []
     documents = list(
         read_documents(
             [path for path in paths if not (marks and _same(path, marks))],
@@ -58,33 +58,54 @@ def read_marked(
             sheet=sheet if in_tables else None,
             encoding=encoding,
             exclude=marks,
-            on_error=lambda _, error: problems.append(error),
+            on_error=lambda name, error: failures.append((name, error)),
         )
     )
+    problems = [error for _, error in failures]
     if not documents:
         raise problems[0] if problems else InputError("there are no essays; name their files or folder too")
     if marks is None:
         return Marked(documents, problems)
     rows = list(read_rows(marks, sheet=None if in_tables else sheet, encoding=encoding))
-    names = Names([str(document.id) for document in documents])
-    columns, matches = match_rows([row.cells for row in rows], names, id_column, marks)
-    unclaimed = sorted(set(range(len(documents))).difference(*matches))
-    joined = [(place, replace(documents[place], scores={}, meta={})) for place in unclaimed]
-    for (number, cells), places in zip(rows, matches, strict=True):
-        name = cells.get(columns[0], "")
-        if len(places) > 1:
+    return _joined(documents, failures, rows, id_column, marks)
+
+
+def _joined(
+    documents: Sequence[Document],
+    failures: Sequence[tuple[str, MlnparseError]],
+    rows: Sequence[Row],
+    id_column: str | None,
+    path: Path,
+) -> Marked:
+    """Each essay with its rows' cells in `meta`. A row with no mark needs no essay, nor one that opens."""
+    names = Names([*(str(document.id) for document in documents), *(name for name, _ in failures)])
+    columns, matches = match_rows([row.cells for row in rows], names, id_column, path)
+    metas = [{column: cell for column, cell in row.cells.items() if column not in columns} for row in rows]
+    unclaimed = sorted(set(range(len(names.ids))).difference(*matches))
+    claims: dict[int, list[dict[str, Value]]] = {}
+    excused: dict[int, bool] = {}
+    unmatched: list[MlnparseError] = []
+    for row, meta, places, unmarked in zip(rows, metas, matches, are_unmarked(metas), strict=True):
+        name, where = row.cells.get(columns[0], ""), f"{path}:{row.number}"
+        if len(places) == 1:
+            claims.setdefault(places[0], []).append(meta)
+            excused[places[0]] = excused.get(places[0], True) and unmarked
+        elif unmarked or fold(name) in sheet_words("summary_rows"):
+            continue
+        elif places:
             ids = quoted(*(names.ids[place] for place in places[:5])) + ", ..." * (len(places) > 5)
-            raise InputError(
-                f"{marks}:{number}: {quoted(name)} could be any of {ids}; write the name in full"
-            )
-        if places:
-            meta = {column: cell for column, cell in cells.items() if column not in columns}
-            joined.append((places[0], replace(documents[places[0]], scores={}, meta=meta)))
-        elif fold(name) not in sheet_words("summary_rows"):
-            near = names.nearest(name, unclaimed) if len(problems) < _MOST_HINTS else None
+            raise InputError(f"{where}: {quoted(name)} could be any of {ids}; write the name in full")
+        else:
+            near = names.nearest(name, unclaimed) if len(unmatched) < _MOST_HINTS else None
             remedy = f"is it {quoted(near)}?" if near else "check the spelling"
-            problems.append(InputError(f"{marks}:{number}: no essay is called {quoted(name)}; {remedy}"))
-    return Marked([document for _, document in sorted(joined, key=lambda pair: pair[0])], problems)
+            unmatched.append(InputError(f"{where}: no essay is called {quoted(name)}; {remedy}"))
+    joined = [
+        replace(document, scores={}, meta=meta)
+        for place, document in enumerate(documents)
+        for meta in claims.get(place, [{}])
+    ]
+    unread = [error for place, (_, error) in enumerate(failures, len(documents)) if not excused.get(place)]
+    return Marked(joined, unread + unmatched)
 
 
 def _same(first: Path, second: Path) -> bool:

@@ -18,13 +18,30 @@ from mlnparse.tasks.calibration_marks import read_mark, with_marks
         ("−1", -1),
         ("b+", 3 + 1 / 3),
     ]
-    + [(gap, None) for gap in ("", "-", "N/A", "欠席", "－", None, float("nan"))],
+    + [
+        (gap, None)
+        for gap in (
+            "",
+            "-",
+            "N/A",
+            "欠席",
+            "白紙",
+            "（未提出）",
+            "欠席（公欠）",
+            "Not submitted",
+            "－",
+            None,
+            float("nan"),
+        )
+    ],
 )
 def test_marks_as_people_type_them(cell, mark):
     assert read_mark(cell) == mark
 
 
-@pytest.mark.parametrize("cell", ["good", "3-4", "1,000", "2027-04-05", True, float("inf")])
+@pytest.mark.parametrize(
+    "cell", ["good", "(3)", "4 (absent)", "3-4", "1,000", "2027-04-05", True, float("inf")]
+)
 def test_what_is_no_mark_is_not_guessed_at(cell):
     with pytest.raises(ValueError):
         read_mark(cell)
@@ -170,3 +187,12 @@ def test_a_misspelt_name_is_shown_as_typed_with_the_nearest_file(tmp_path):
     marks, (problem,) = joined(register(tmp_path, CLASS, "氏名,mark 青木　漣,3 林結衣,1 小林結衣,2"))
     assert marks == [None, 1, 2]
     assert problem.endswith("no essay is called '青木 漣'; is it '01_青木蓮.txt'?")
+
+
+@pytest.mark.parametrize(("mark", "count"), [("欠席", 0), ("白紙", 0), ("", 0), ("2", 2)])
+def test_a_missing_or_empty_file_is_a_problem_only_if_it_has_a_mark(tmp_path, mark, count):
+    rows = f"1,青木蓮,3 2,林結衣,1 3,小林結衣,2 4,森凛,{mark} 5,原葵,{mark}"
+    paths = register(tmp_path, CLASS, f"番号,氏名,mark {rows}")
+    (paths[0] / "05_原葵.txt").write_text("")
+    marks, problems = joined(paths)
+    assert (marks, len(problems)) == ([3, 1, 2], count)
