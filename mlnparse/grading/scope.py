@@ -16,6 +16,8 @@ from mlnparse.text.wordlists import wordlist
 FEWEST_SENTENCES = 3
 # A word is common if this share of the essays hold it.
 _COMMON = 0.05
+# A Japanese title may be all kanji, so this little says nothing of the language.
+_LONGEST_HEADING = 30
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Scope:
     def refusal(self, essay: Essay, profile: Profile, familiarity: float) -> str | None:
         """Why the text gets no score, if so: a fixed English tag, then the cause in its language."""
         reasons = wordlist("grading", str(essay.document.language))["withheld"]
-        if is_foreign(essay.text):
+        if len(essay.text) > _LONGEST_HEADING and is_foreign(essay.text):
             return "another language: " + reasons["foreign"]
         if profile.sentences < FEWEST_SENTENCES:
             return "too short: " + reasons["sentences"].format(limit=FEWEST_SENTENCES)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from mlnparse.text.document import Unit
-from mlnparse.text.front_matter import skip_front_matter
+from mlnparse.text.front_matter import essay_body
 from mlnparse.text.paragraphs import BLANKS, split_paragraphs
 from mlnparse.text.wordlists import wordlist, wordset
 
-__all__ = ["skip_front_matter", "split_sentences"]
+__all__ = ["essay_body", "split_sentences"]
 
 _VISIBLE = re.compile(f"[^{BLANKS}]")
 _WORDLIKE = re.compile(r"[^\W_]")

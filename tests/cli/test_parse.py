@@ -178,3 +178,17 @@ def test_a_stopped_job_is_resumed_without_repeats(run, tmp_path, stop, jobs):
         assert process.returncode == 130 and "--resume" in err and "Traceback" not in err
     assert "had been done before" in run("parse", essays, *FAST, "-o", output, "--resume").err
     assert [record["id"] for record in records(output.read_text("utf-8"))] == [f"e{n}" for n in range(60)]
+
+
+def test_a_form_left_blank_is_said_to_have_no_body(run, essay):
+    essay.write_text("小論文課題　第一回\n三年二組　7番　氏名：木村　湊\n", "utf-8")
+    status, out, err = run("parse", essay, *FAST)
+    assert (status, out) == (2, "") and "no body" in err
+
+
+@pytest.mark.parametrize("model", ["discourse-fast", "argument-fast", "reasons-fast"])
+def test_lines_around_an_essay_change_no_unit(model):
+    parser, clean = mlnparse.load(model), "\n".join(ESSAYS["en"])
+    documents = parser.pipe([clean, f"Cycle lanes\nWrite an essay on lanes.\n{clean} (66 words)\nAnn Lee"])
+    first, second = ([(d.quote(unit), unit.label, unit.confidence) for unit in d.units] for d in documents)
+    assert first and first == second

@@ -10,7 +10,7 @@ from mlnparse.scorers.features import Integers
 from mlnparse.text.cues import Cues, sentence_cues
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.normalise import model_copy, origins
-from mlnparse.text.sentences import skip_front_matter, split_sentences
+from mlnparse.text.sentences import essay_body, split_sentences
 from mlnparse.text.tokens import Token
 
 LONGEST_PROMPT = 200
@@ -56,11 +56,10 @@ def text_order(units: Sequence[Unit]) -> Integers:
 
 @lru_cache(maxsize=1)
 def body(text: str, language: str) -> tuple[Unit, ...]:
-    """The sentences below any title, name or essay question."""
-    sentences = split_sentences(text, language)
-    skipped = len(sentences) - len(skip_front_matter(text, sentences, language))
-    if language == "en" and len(sentences) > skipped + 1:
-        first, second = sentences[skipped : skipped + 2]
+    """The sentences without any title, name, essay question or count of words."""
+    sentences, skipped = essay_body(text, split_sentences(text, language), language), 0
+    if language == "en" and len(sentences) > 1:
+        first, second = sentences[:2]
         alone = first.paragraph != second.paragraph and first.end - first.start <= LONGEST_PROMPT
         ending, next_ending = text[first.end - 1], text[second.end - 1]
         skipped += alone and (ending == "?" or (ending.isalnum() and not next_ending.isalnum()))
@@ -68,10 +67,12 @@ def body(text: str, language: str) -> tuple[Unit, ...]:
 
 
 def layout_of(document: Document) -> Layout:
-    """The layout of the essay itself; or of the whole text, if a given unit stands above the essay."""
+    """The layout of the essay itself; or of the whole text, if a given unit stands outside the essay."""
     text, language = document.text, document.language or "en"
     sentences = body(text, language)
-    if not sentences or any(unit.end <= sentences[0].start for unit in document.units):
+    if not sentences or any(
+        unit.end <= sentences[0].start or unit.start >= sentences[-1].end for unit in document.units
+    ):
         sentences = split_sentences(text, language) or (Unit(0, len(text)),)
     return _layout(text, language, sentences)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mlnparse.errors import InputError
 from mlnparse.logic.evidence import Evidence
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.folds import Progress
@@ -16,7 +17,7 @@ from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
 from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.text.document import Document, Edge, Unit
-from mlnparse.text.sentences import skip_front_matter
+from mlnparse.text.sentences import essay_body
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
@@ -45,7 +46,11 @@ class Discourse(Task):
     contexts = CONTEXTS
 
     def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
-        return skip_front_matter(document.text, super().units(document, part, device), str(document.language))
+        sentences = super().units(document, part, device)
+        body = essay_body(document.text, sentences, str(document.language))
+        if sentences and not body:
+            raise InputError("the text has no body, only a title, name or question")
+        return body
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels(kinds=KINDS)

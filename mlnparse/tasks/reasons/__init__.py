@@ -16,7 +16,8 @@ from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
 from mlnparse.tasks.sequence import SequenceTask
 from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally
-from mlnparse.text.document import Document
+from mlnparse.text.document import Document, Unit
+from mlnparse.text.sentences import essay_body
 
 if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
@@ -31,6 +32,9 @@ class Reasons(SequenceTask):
     settings = Settings(
         penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32
     )
+
+    def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
+        return essay_body(document.text, super().units(document, part, device), str(document.language))
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels((OTHER, REASON))
