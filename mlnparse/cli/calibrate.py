@@ -36,7 +36,11 @@ def calibrate(
     ] = None,
     scale: Annotated[
         tuple[float, float] | None,
-        Option("--scale", metavar="LOW HIGH", help="The possible marks. Default: the range of those given."),
+        Option(
+            "--scale",
+            metavar="LOW HIGH",
+            help="The possible marks. Default: as the sheet states, or the range of those given.",
+        ),
     ] = None,
     fitted_on: Annotated[
         str | None, Option("--fitted-on", metavar="TEXT", help="What each score says it was fitted on.")
@@ -67,9 +71,11 @@ def calibrate(
     )
     _note([f"error: {problem}" for problem in marked.problems])
     # A mistake in the marks is reported before the encoder is fetched.
-    essays = with_marks(marked.documents, rater or ())
+    with_marks(marked.documents, rater or ())
     parser = load(model, rules=rules, add_rules=add_rules, device=device)
-    result = calibration.calibrate(parser, essays, scale=scale, fitted_on=fitted_on, progress=progress)
+    result = calibration.calibrate(
+        parser, marked.documents, raters=rater or (), scale=scale, fitted_on=fitted_on, progress=progress
+    )
     result.model.save(output)
     _note([f"left out {reason}" for reason in result.left_out])
     for language, report in result.reports.items():

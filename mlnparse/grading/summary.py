@@ -71,6 +71,7 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
     parts = [
         f"{essays:,} {_LANGUAGES[language]} essays, marked from {scale.low:.4g} to {scale.high:.4g} "
         f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.\n"
+        "No score leaves that range; --scale LOW HIGH sets another.\n"
         f"Fitted on: {grader.fitted_on}",
         _table([("", *_COLUMNS), *((name, *_figures(agreement)) for name, agreement in rows.items())]),
         f"QWK lies between {low:.2f} and {high:.2f}, with 95% confidence.\n"

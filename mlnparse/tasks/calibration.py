@@ -9,7 +9,8 @@ from mlnparse.errors import InputError, LimitError, MlnparseError
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 from mlnparse.grading.summary import Report
 from mlnparse.scorers.folds import Progress, quietly
-from mlnparse.tasks.calibration_marks import with_marks
+from mlnparse.tasks.calibration_marks import marks_as_written, with_marks
+from mlnparse.tasks.calibration_scale import letter_key, stated_scale
 from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded
 from mlnparse.tasks.model import Model
 from mlnparse.tasks.parser import Item, Parser, prepared
@@ -41,14 +42,17 @@ def calibrate(
 ) -> Calibration:
     """Fit a score to essays with marks in `scores`, or in the other fields that `raters` names.
 
-    `scale` is the lowest and highest possible mark; by default, the lowest and highest given. The new model
-    scores only the languages of these essays. Save it with `model.save(folder)`.
+    `scale` is the lowest and highest possible mark; by default, 0 and the full mark that the marks or their
+    column's name state, or else the lowest and highest given. The new model scores only the languages of
+    these essays. Save it with `model.save(folder)`.
     """
     if parser.model.task.name != "discourse":
         raise InputError(f"only a discourse model has a score to calibrate, not {parser.model.task.name}")
     raters = [raters] if isinstance(raters, str) else raters
-    documents = with_marks([_prepared(item, parser, place) for place, item in enumerate(essays, 1)], raters)
-    corpora, left_out = _by_language(documents)
+    documents = _within_limit(_prepared(item, parser, place) for place, item in enumerate(essays, 1))
+    corpora, left_out = _by_language(with_marks(documents, raters))
+    written = marks_as_written(documents, raters)
+    scale = scale or stated_scale(written)
     for corpus in corpora.values():
         _check_marks(corpus, scale)
     bare, graders, reports = ungraded(parser), {}, {}
@@ -57,7 +61,7 @@ def calibrate(
         sample = sample_of(bare, readings, scale=scale, progress=progress)
         graders[language], reports[language] = fit_grader(
             sample,
-            fitted_on or describe_marks(sample, language),
+            (fitted_on or describe_marks(sample, language)) + letter_key(written, language),
             parser.model.graders.get(language),
             curve=True,
             progress=progress,
@@ -65,9 +69,18 @@ def calibrate(
     return Calibration(replace(parser.model, graders=graders), reports, tuple(left_out))
 
 
+def _within_limit(documents: Iterable[Document]) -> list[Document]:
+    """An essay that has a row for each of its marks counts once."""
+    kept, texts = [], set()
+    for document in documents:
+        kept.append(document)
+        texts.add(document.text)
+        if len(texts) > MOST_ESSAYS:
+            raise LimitError(f"calibrate takes up to {MOST_ESSAYS:,} essays; give it a random sample")
+    return kept
+
+
 def _prepared(item: Item, parser: Parser, number: int) -> Document:
-    if number > MOST_ESSAYS:
-        raise LimitError(f"calibrate takes up to {MOST_ESSAYS:,} essays; give it a random sample")
     name = f"essay {number}"
     try:
         document = prepared(item, parser.model.task)

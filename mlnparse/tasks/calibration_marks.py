@@ -15,7 +15,7 @@ from mlnparse.text.language import LANGUAGES
 from mlnparse.text.wordlists import wordlist
 
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+)(?:e[-+]?\d\d?)?)(?:/\d+|点|%|pts?|points?)?")
-_LETTER = re.compile(r"([sa-f])([-+]?)")
+LETTER = re.compile(r"([sa-f])([-+]?)")
 _LETTERS = {"s": 5, "a": 4, "b": 3, "c": 2, "d": 1, "e": 0, "f": 0}
 # What `mlnparse parse` adds to a table. Its score is no rater's.
 _PREDICTED = re.compile(r"score(_low|_high|_withheld|_fitted_on| by .*)?|unit_count")
@@ -28,6 +28,34 @@ def with_marks(documents: Sequence[Document], raters: Sequence[str] = ()) -> lis
     A table with a row for each mark, and a column that says whose it is, gives one document for each text.
     """
     rows = [_cells(document) for document in documents]
+    chosen, who = _chosen(documents, rows, raters)
+    marked = []
+    for document, row in zip(documents, rows, strict=True):
+        marks = {name: _mark(row.get(name), document, name) for name in chosen}
+        if who and (rater := str(row.get(who) or "").strip()):
+            marks = {rater: marks[chosen[0]]}
+        marked.append(replace(document, scores={name: m for name, m in marks.items() if m is not None}))
+    return _merged(marked)
+
+
+def marks_as_written(documents: Sequence[Document], raters: Sequence[str] = ()) -> dict[str, list[str]]:
+    """The columns that `with_marks` reads, each with its filled cells as `plain` text."""
+    rows = [_cells(document) for document in documents]
+    return {
+        name: [plain(row[name]) for row in rows if read_mark(row.get(name)) is not None]
+        for name in _chosen(documents, rows, raters)[0]
+    }
+
+
+def plain(cell: object) -> str:
+    """A cell in lower case and half width, with no spaces."""
+    return "".join(unicodedata.normalize("NFKC", str(cell)).lower().replace("−", "-").split())
+
+
+def _chosen(
+    documents: Sequence[Document], rows: Sequence[Mapping[str, Any]], raters: Sequence[str]
+) -> tuple[list[str], str | None]:
+    """The columns of marks; and, if there is a row for each mark, the column that says whose it is."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
     given = list(dict.fromkeys(name for document in documents for name in document.scores))
     chosen = [find_column(name, columns, "the marks") for name in raters]
@@ -38,13 +66,7 @@ def with_marks(documents: Sequence[Document], raters: Sequence[str] = ()) -> lis
     if who and not chosen and not any(_says(name, "mark_columns") for name in columns if name != who):
         who = None
     chosen = chosen or given or _mark_columns(rows, [name for name in columns if name != who])
-    marked = []
-    for document, row in zip(documents, rows, strict=True):
-        marks = {name: _mark(row.get(name), document, name) for name in chosen}
-        if who and not given and len(chosen) == 1 and (rater := str(row.get(who) or "").strip()):
-            marks = {rater: marks[chosen[0]]}
-        marked.append(replace(document, scores={name: m for name, m in marks.items() if m is not None}))
-    return _merged(marked)
+    return chosen, who if not given and len(chosen) == 1 else None
 
 
 def read_mark(cell: Any) -> float | None:
@@ -53,10 +75,10 @@ def read_mark(cell: Any) -> float | None:
         return None
     if isinstance(cell, int | float) and not isinstance(cell, bool) and isfinite(cell):
         return float(cell)
-    text = "".join(unicodedata.normalize("NFKC", str(cell)).lower().replace("−", "-").split())
+    text = plain(cell)
     if number := _NUMBER.fullmatch(text):
         return float(number[1].replace(",", "."))
-    if letter := _LETTER.fullmatch(text):
+    if letter := LETTER.fullmatch(text):
         return _LETTERS[letter[1]] + {"": 0, "+": 1 / 3, "-": -1 / 3}[letter[2]]
     if _is_gap(text):
         return None

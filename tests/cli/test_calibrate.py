@@ -44,6 +44,21 @@ def test_a_teacher_with_word_files_and_a_sheet_gets_a_model_on_their_scale(run, 
     assert parser("\n".join(ENGLISH)).score.value is None
 
 
+@pytest.mark.parametrize(
+    ("column", "marks", "scale", "key"),
+    [
+        ("評価", "ＥＤＣＢＡ", (0, 4), "［A=4、B=3、C=2、D=1、E=0］"),
+        ("点（20点満点）", "23579", (0, 20), "）"),
+    ],
+)
+def test_a_score_says_what_scale_the_marks_were_on(run, tmp_path, column, marks, scale, key):
+    path = table(tmp_path, 15, **{column: [marks[level - 1] for level in LEVELS[:15]]})
+    run("calibrate", path, "-o", tmp_path / "mine", "-m", "discourse-fast")
+    score = mlnparse.load(tmp_path / "mine")(ESSAYS[40].text).score
+    assert score.scale == scale
+    assert score.fitted_on.endswith(key)
+
+
 def test_two_raters_with_gaps_get_a_score_and_a_severity_each(run, tmp_path):
     severe = [level if place % 4 else "" for place, level in enumerate(LEVELS)]
     path = table(tmp_path, 50, rater1=[level + 2 for level in LEVELS], rater2=severe)

@@ -2,7 +2,8 @@ import pytest
 
 import mlnparse
 from mlnparse import Document, InputError
-from mlnparse.tasks.calibration_marks import read_mark, with_marks
+from mlnparse.tasks.calibration_marks import marks_as_written, read_mark, with_marks
+from mlnparse.tasks.calibration_scale import letter_key, stated_scale
 
 
 @pytest.mark.parametrize(
@@ -196,3 +197,34 @@ def test_a_missing_or_empty_file_is_a_problem_only_if_it_has_a_mark(tmp_path, ma
     (paths[0] / "05_原葵.txt").write_text("")
     marks, problems = joined(paths)
     assert (marks, len(problems)) == ([3, 1, 2], count)
+
+
+def written(column, cells):
+    return marks_as_written([Document("Text.", meta={column: cell}) for cell in cells.split()])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "scale"),
+    [
+        ("点数（２０点満点）", "2 19 欠席", (0, 20)),
+        ("Mark out of 25", "2 19", (0, 25)),
+        ("score /30", "2 19", (0, 30)),
+        ("mark", "17/20 3 N/A", (0, 20)),
+        ("mark", "85% 60%", (0, 100)),
+        ("mark 4/20", "2 19", None),
+        ("score2", "2 19", None),
+    ],
+)
+def test_the_full_mark_is_taken_from_the_header_or_the_marks(column, cells, scale):
+    assert stated_scale(written(column, cells)) == scale
+
+
+@pytest.mark.parametrize(("cells", "message"), [("17/20 8/10", "both 10 and 20"), ("7/20 77", "one is 77")])
+def test_marks_that_contradict_their_full_mark_are_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        stated_scale(written("mark", cells))
+
+
+def test_letters_get_a_key_and_numbers_none():
+    assert letter_key(written("grade", "C A- S absent"), "en") == " (S=5, A=4, C=2, + or - is a third)"
+    assert letter_key(written("grade", "1 2"), "en") == ""
