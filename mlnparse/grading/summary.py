@@ -9,9 +9,12 @@ from rich.cells import cell_len
 from mlnparse.grading.agreement import Agreement, kappa_interval
 from mlnparse.grading.essay import Floats
 from mlnparse.grading.grader import Grader
+from mlnparse.text.wordlists import wordlist
 
 _LANGUAGES = {"ja": "Japanese", "en": "English"}
 _COLUMNS = ("essays", "QWK", "exact", "adjacent", "within 0.5", "MAE", "SMD")
+# Agreement up to this is of no use, however badly length does.
+_SLIGHT_QWK = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Report:
 
 def summarise(grader: Grader, report: Report, language: str) -> str:
     """The report for a terminal."""
-    scale, essays, qwk = grader.scale, report.agreement.essays, report.agreement.qwk
+    scale, essays = grader.scale, report.agreement.essays
     low, high = kappa_interval(report.consensus, report.held_out, scale)
     rows = {"the score": report.agreement, "length alone": report.length_alone}
     rows |= {f"the score for {rater.name}": rater.agreement for rater in report.raters if rater.agreement}
@@ -89,9 +92,22 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
         curve = {f"{size:,}": own for size, own in report.curve.items()} | {"all": report.agreement}
         points = [(size, f"{own.qwk:.2f}", f"{own.mae:.2f}") for size, own in curve.items()]
         parts.append(_table([("essays fitted on", "QWK", "MAE"), *points]))
-    if qwk <= max(report.length_alone.qwk, 0.2):
-        parts.append("This score agrees with the marks little, or no better than length. Do not rely on it.")
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, verdict(report, low, language)])
+
+
+def verdict(report: Report, least_qwk: float, language: str) -> str:
+    """How far to trust the score, in plain words. `least_qwk` is the low end of its QWK's interval."""
+    words, own, length = wordlist("grading", language)["verdict"], report.agreement, report.length_alone
+    sentences = [words["error"].format(error=own.mae, length=length.mae)]
+    if pairs := list(report.between_raters.values()):
+        gap = sum(pair.mae * pair.essays for pair in pairs) / sum(pair.essays for pair in pairs)
+        sentences.append(words["raters"].format(gap=gap))
+    bar = max(length.qwk, _SLIGHT_QWK)
+    if own.qwk <= bar or own.mae >= length.mae:
+        sentences.append(words["poor"])
+    else:
+        sentences.append(words["unsure" if least_qwk <= bar else "useful"])
+    return "\n".join(sentences)
 
 
 def _figures(own: Agreement) -> list[str]:
