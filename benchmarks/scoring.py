@@ -3,16 +3,15 @@
 python -m benchmarks.scoring --data DIR [--model discourse-fast]
 """
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import mlnparse
 from benchmarks.corpora.marked import asap, ellipse, japanese_dev
+from benchmarks.options import data_and_parser
 from mlnparse import Document, Parser
 from mlnparse.grading.agreement import Agreement, Scale, kappa_interval
 from mlnparse.grading.fitting import BLOCKS, Sample, cross_validate, fit_grader, with_places
@@ -95,21 +94,17 @@ def ellipse_folds(parser: Parser, essays: Sequence[Document]) -> None:
 
 
 def main() -> None:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--data", type=Path, required=True)
-    options.add_argument("--model", default="discourse")
-    arguments = options.parse_args()
-    parser = mlnparse.load(arguments.model)
+    data, parser = data_and_parser(__doc__)
     print("## ja-essays, dev")
     shipped(parser, japanese_dev())
-    fitted, aside = ellipse(arguments.data)
+    fitted, aside = ellipse(data)
     print("## ELLIPSE, set aside")
     shipped(parser, aside)
     print("## ELLIPSE, 5 folds")
     ellipse_folds(parser, fitted)
     for number in (1, 2):
         print(f"## ASAP set {number}")
-        essays = asap(arguments.data, number)
+        essays = asap(data, number)
         asap_raters(parser, essays, asap_organisation(parser, essays))
 
 

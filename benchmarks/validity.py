@@ -3,7 +3,6 @@
 python -m benchmarks.validity --data DIR [--model discourse-fast]
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,8 +10,8 @@ from random import Random
 
 import numpy as np
 
-import mlnparse
 from benchmarks.corpora.marked import ellipse, japanese_dev
+from benchmarks.options import data_and_parser
 from mlnparse import Document, Parser
 from mlnparse.grading.spoiling import Paragraphs, joined, led_by, paragraphs_of, shuffled
 
@@ -80,13 +79,9 @@ def strangers(data: Path) -> dict[str, list[str]]:
 
 
 def main() -> None:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--data", type=Path, required=True)
-    options.add_argument("--model", default="discourse")
-    arguments = options.parse_args()
-    parser = mlnparse.load(arguments.model)
+    data, parser = data_and_parser(__doc__)
     print("| Language | Change | Essays | Score falls | Mean change | Withheld |\n|---|---|---|---|---|---|")
-    for language, essays in ("en", good(ellipse(arguments.data)[1], 3.5)), ("ja", good(japanese_dev(), 4)):
+    for language, essays in ("en", good(ellipse(data)[1], 3.5)), ("ja", good(japanese_dev(), 4)):
         for name, values in changes(parser, essays).items():
             moves = np.array(values)
             error = 1.96 * np.nanstd(moves) / len(moves) ** 0.5
@@ -94,7 +89,7 @@ def main() -> None:
                 f"| {language} | {name} | {len(moves)} | {(moves < 0).mean():.0%} "
                 f"| {np.nanmean(moves):+.2f} ± {error:.2f} | {np.isnan(moves).sum()} |"
             )
-    for name, texts in strangers(arguments.data).items():
+    for name, texts in strangers(data).items():
         reasons = Counter((parser(text).score.withheld or "scored").partition(":")[0] for text in texts)
         print(f"{name}: {dict(reasons)}")
 
