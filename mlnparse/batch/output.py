@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from mlnparse.batch.existing import DOT_COMMENT, refuse_foreign
 from mlnparse.errors import InputError
 from mlnparse.formats import dot, jsonl, rsd
 from mlnparse.formats.inputs import MANIFEST, AnyPath, refuse_overwrite
@@ -20,7 +21,6 @@ OUTPUT_FORMATS = ("text", "json", "html", "csv", "xlsx", "brat", "rsd", "dot")
 
 _SUFFIXES = {"": "text", ".txt": "text", ".jsonl": "json", ".ndjson": "json", ".htm": "html", ".gv": "dot"}
 _SUFFIXES |= {f".{name}": name for name in ("json", "html", "csv", "xlsx", "rsd", "dot")}
-_DOT_COMMENT = "// id: "
 _FILE_COLUMNS = 100
 
 
@@ -39,8 +39,8 @@ def open_writer(
 ) -> Writer:
     """A writer to a file, to a folder (brat; rsd and dot without their suffix) or to standard output.
 
-    It refuses to overwrite any of `inputs`. With `resume` it keeps what an earlier run finished, counted in
-    `writer.done`, and appends.
+    It refuses to overwrite any of `inputs`, or any file but an earlier result. With `resume` it keeps what an
+    earlier run finished, counted in `writer.done`, and appends.
     """
     if format not in OUTPUT_FORMATS:
         raise InputError(f"there is no output format {format!r}; choose from {', '.join(OUTPUT_FORMATS)}")
@@ -56,6 +56,9 @@ def open_writer(
             return FolderWriter(target, resume, partial(_files, format))
         if target.is_dir():
             raise InputError(f"{target} is a folder; name a file for the {format} output")
+        # Resuming checks a file and keeps what it holds, but builds a workbook anew.
+        if not resume or format == "xlsx":
+            refuse_foreign(target)
         # Better to learn now than after the first document that the place cannot be written to.
         if target.is_file():
             target.open("ab").close()
@@ -90,11 +93,9 @@ def _open(format: str, path: Path | None, resume: bool) -> Writer:
             path, resume, rsd.render, partial(_blocks, rsd.NEW_DOCUMENT, rsd.document_id, b"\n")
         )
     if format == "dot":
-        scan = partial(
-            _blocks, _DOT_COMMENT, lambda line: json.loads(line.removeprefix(_DOT_COMMENT)), b"}\n"
-        )
+        scan = partial(_blocks, DOT_COMMENT, lambda line: json.loads(line.removeprefix(DOT_COMMENT)), b"}\n")
         return StreamWriter(
-            path, resume, dot.render, scan, lambda doc, _: f"{_DOT_COMMENT}{json.dumps(doc.id or '')}\n"
+            path, resume, dot.render, scan, lambda doc, _: f"{DOT_COMMENT}{json.dumps(doc.id or '')}\n"
         )
     return StreamWriter(path, resume, jsonl.render, _record_ids)
 

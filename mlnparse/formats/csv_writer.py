@@ -75,6 +75,24 @@ class CsvWriter(Writer):
         self._spool, self._journal.size = None, 0
 
 
+def is_untouched(path: Path) -> bool:
+    """Whether a table is as we wrote it. A spreadsheet that saves one drops the needless quotation marks."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2**30))
+    with path.open("rb") as stream:
+        rows = _scan(stream)
+        try:
+            header = next(rows, [])
+            if stream.tell() != len((_BOM + _line(header)).encode()):
+                return False
+            return (
+                is_result_header(header)
+                and header[-1] == "text"
+                and all(len(row) == len(header) for row in rows)
+            )
+        except ValueError:
+            return False
+
+
 def _line(cells: Iterable[Value]) -> str:
     """Text is always quoted, so that a spreadsheet that splits at semicolons finds no formula inside it."""
     line = io.StringIO()

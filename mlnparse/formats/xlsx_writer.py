@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 
-from mlnparse.errors import LimitError
-from mlnparse.files import replacing
+from mlnparse.errors import InputError, LimitError
+from mlnparse.files import opening, replacing
 from mlnparse.formats.columns import Value, letter
 from mlnparse.formats.journal import json_lines, not_resumable
+from mlnparse.formats.office import open_archive, unpacking
 from mlnparse.formats.rows import guard, is_result_header, merge_columns, to_row
 from mlnparse.formats.table import read_rows
-from mlnparse.formats.workbook import MAX_ROWS
+from mlnparse.formats.workbook import MAX_ROWS, MAX_UNPACKED_BYTES, open_sheets
 from mlnparse.formats.writers import Writer
 from mlnparse.text.document import Document
 
@@ -26,6 +28,9 @@ _MAX_COLUMNS = 2**14
 _LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 # A number that reads back as it was typed: "007" and "1.50" stay text.
 _PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{0,4}[1-9])?")
+# With a digest of the cells, in the workbook's properties.
+_SEAL = "mlnparse:"
+_ADDITIONS = ("comments", "drawings", "media")
 _WIDE_COLUMNS = ("thesis", "feedback", "key_units", "text")
 
 
@@ -78,13 +83,42 @@ class XlsxWriter(Writer):
         for cell in header:
             cell.font = Font(bold=True)
         sheet.append(header)
+        digest = sha256(_essence(self._columns))
         with self._rows.open("rb") as stream:
             for row in json_lines(stream):
-                sheet.append([_cell(sheet, column, row.get(column, "")) for column in self._columns])
+                cells = [_cell(sheet, column, row.get(column, "")) for column in self._columns]
+                digest.update(_essence(row.get(column, "") for column in self._columns))
+                sheet.append(cells)
+        book.properties.identifier = _SEAL + digest.hexdigest()
         with replacing(self._book) as scratch:
             book.save(scratch)
         self._rows.unlink()
         self._journal.size = 0
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether a workbook holds the cells that we wrote, and no other sheet, cell, note or chart."""
+    try:
+        with opening(path) as stream, unpacking(path):
+            archive = open_archive(stream, path, MAX_UNPACKED_BYTES)
+            properties = archive.read("docProps/core.xml")
+            has_additions = any(word in name for name in archive.namelist() for word in _ADDITIONS)
+        if has_additions or _SEAL.encode() not in properties:
+            return False
+        with open_sheets(path) as sheets:
+            digest = sha256()
+            for _, cells in next(iter(sheets.values()))[1]:
+                digest.update(_essence(cells))
+            return len(sheets) == 1 and (_SEAL + digest.hexdigest()).encode() in properties
+    except InputError:
+        return False
+
+
+def _essence(cells: Iterable[Value]) -> bytes:
+    """A row without what saving may change: empty cells at its end, white space, a number's type."""
+    texts = ("".join(cell.split()) if isinstance(cell, str) else f"{cell:.15g}" for cell in cells)
+    line = "\t".join(texts).rstrip("\t")
+    return (line and line + "\n").encode("utf-8", "backslashreplace")
 
 
 def _split_long_cells(row: dict[str, Value]) -> Iterator[tuple[str, Value]]:

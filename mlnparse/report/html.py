@@ -27,7 +27,7 @@ from mlnparse.report.wording import Wording, mark, percent
 from mlnparse.text.document import Document, Score
 from mlnparse.text.plain import one_line
 
-_OPENING = "<!doctype html><!-- mlnparse report -->"
+OPENING = "<!doctype html><!-- mlnparse report -->"
 _SECTION = re.compile(r'<article data-id="([^"]*)"')
 _END_OF_START = b"<!-- reports -->\n"
 
@@ -58,7 +58,7 @@ def page_start(first: Document) -> str:
         script=Markup(script),
         digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    return f"{_OPENING}{start}\n{_END_OF_START.decode()}"
+    return f"{OPENING}{start}\n{_END_OF_START.decode()}"
 
 
 def render_section(document: Document) -> str:
@@ -99,7 +99,7 @@ def section_ids(stream: IO[bytes]) -> Iterator[str]:
     """
     lines = iter(stream.readline, b"")
     # A power cut can leave zeros where the last write was to go.
-    if not _OPENING.encode().startswith(next(lines, b"")[: len(_OPENING)].rstrip(b"\0")):
+    if not OPENING.encode().startswith(next(lines, b"")[: len(OPENING)].rstrip(b"\0")):
         raise ValueError("not a report")
     if _END_OF_START in lines:
         for line in lines:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
+from openpyxl.comments import Comment
 
 from mlnparse import Document, InputError
 from mlnparse.batch import open_writer, output_format
@@ -167,3 +168,66 @@ def test_an_input_is_never_overwritten(tmp_path, link, by_folder):
 def test_a_run_without_results_leaves_the_old_ones(tmp_path):
     old = write(tmp_path / "a.csv", BATCH).read_bytes()
     assert write(tmp_path / "a.csv", []).read_bytes() == old
+
+
+@pytest.mark.parametrize("name", [*STREAMS, "a.txt", "a.xlsx"])
+def test_an_earlier_result_or_an_empty_file_is_replaced(tmp_path, name):
+    (tmp_path / name).touch()
+    odd = {
+        "a": 1 / 3,
+        "b": "2.5",
+        "c": "_x000A_ x\r\ny",
+        "d": 0.00001,
+        "e": "=1",
+        "f": " ",
+        "g": 4.0,
+        "h": "字" * 16_001,
+    }
+    for first in (replace(ESSAY, id="long " * 40, meta=odd), replace(ESSAY, language="en"), BATCH[0]):
+        write(tmp_path / name, [first, *BATCH])
+    assert b"long" not in (tmp_path / name).read_bytes()
+
+
+@pytest.mark.parametrize("name", [*STREAMS, "a.txt", "a.xlsx"])
+@pytest.mark.parametrize(
+    "content", ["賛成だ。\n\n安い。", "id,mark\n1,4\n", '{"format_version": 1}\n', "PK\3\4"]
+)
+def test_a_file_of_the_users_is_not_replaced(tmp_path, name, content):
+    (tmp_path / name).write_text(content, "utf-8")
+    with pytest.raises(InputError, match="new name"):
+        write(tmp_path / name, BATCH)
+    assert (tmp_path / name).read_text("utf-8") == content
+
+
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda book: book.create_sheet("marks"),
+        lambda book: book.active.cell(1, book.active.max_column + 1, "点数"),
+        lambda book: book.active.insert_cols(2) or book.active.cell(1, 2, "点数"),
+        lambda book: book.active.cell(2, 3, 5),
+        lambda book: setattr(book.active["A2"], "comment", Comment("late", "me")),
+    ],
+)
+def test_a_workbook_that_was_typed_into_is_not_replaced(tmp_path, edit, resume):
+    book = openpyxl.load_workbook(path := write(tmp_path / "a.xlsx", BATCH))
+    edit(book)
+    book.save(path)
+    with pytest.raises(InputError, match="new name"):
+        write(path, BATCH, resume=resume)
+
+
+def test_a_table_that_was_typed_into_is_not_replaced(tmp_path):
+    rows = table(path := write(tmp_path / "a.csv", BATCH))
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows(
+            [["id", "点数", *list(rows[0])[1:]], ["a", 4, *list(rows[0].values())[1:]]]
+        )
+    with pytest.raises(InputError, match="new name"):
+        write(path, BATCH)
+
+
+@pytest.mark.parametrize("format", ["json", "csv", "text"])
+def test_a_device_is_not_refused(format):
+    assert write(os.devnull, BATCH, format) == os.devnull
