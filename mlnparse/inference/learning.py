@@ -1,16 +1,19 @@
 """Fits the weights of soft rules to labelled examples."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.inference.answers import Options
 from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world, with_domains
-from mlnparse.inference.margin import fit_margin
+from mlnparse.inference.margin import fit_margin, rival
+from mlnparse.inference.neighbours import narrow_moves, wide_moves
 from mlnparse.inference.program import Program
-from mlnparse.inference.pseudo import collect_choices, fit_pseudo_likelihood
+from mlnparse.inference.pseudo import Choices, collect_choices, fit_pseudo_likelihood
 from mlnparse.inference.situation import situate
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import expanded, has_copies, reweighted
@@ -23,6 +26,8 @@ MAX_INTERVALS = 1_000
 
 # A scale stays above 0, so that infinite scores keep their meaning.
 _LOWEST_SCALE = 0.01
+# How many examples are solved to see whether the hard rules fix a rule's count.
+_PROBED = 3
 
 Example = tuple[Evidence, Truth]
 
@@ -51,22 +56,21 @@ def learn(
     hold: Collection[str] = (),
     intervals: bool = False,
     prior: float = 2.0,
-    miss_cost: float = 1.0,
     time_limit: float | None = 5.0,
 ) -> Learned:
     """Fit every soft rule's weight to pairs of evidence and true atoms.
 
     The prior is Gaussian with standard deviation `prior`, around the weights as written (0 if there is none),
     a scale of 1 and a bias of 0. With `keep_signs`, a weight may reach 0 but not cross it, so a cheap penalty
-    never becomes a costly bonus. The rules named in `hold` keep their weights. For max-margin, a missed atom
-    costs `miss_cost` where a false one costs 1, and `time_limit` is for each solve.
+    never becomes a costly bonus. The rules named in `hold` keep their weights. `time_limit` is for
+    each solve.
     """
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}; choose {' or '.join(METHODS)}")
     if intervals and method != METHODS[0]:
         raise InputError(f"a margin is no probability, so it gives no intervals; use {METHODS[0]}")
-    if not (0 < prior < 1e6 and 0 < miss_cost < 1e6):
-        raise InputError("the prior's standard deviation, and the cost of a miss, are above 0 and below 1e6")
+    if not 0 < prior < 1e6:
+        raise InputError("the prior's standard deviation is above 0 and below 1e6")
     for name in set(hold) - {rule.name for rule in program.rules}:
         raise InputError(f"there is no rule {name} to hold; {nearest(name, program.rules)}")
     pairs = [(with_domains(program.theory, evidence, truth), truth) for evidence, truth in examples]
@@ -78,11 +82,11 @@ def learn(
     if intervals and len(rules) > MAX_INTERVALS:
         raise LimitError(f"intervals are given for up to {MAX_INTERVALS:,} rules, not {len(rules):,}")
     skipped: dict[int, list[str]] = {}
-    labelled, ranges = _labelled(program, pairs, skipped), {}
+    labelled, ranges = partial(_labelled, program, pairs, skipped), {}
     if method == METHODS[1]:
-        vector = fit_margin(list(labelled), parameters, miss_cost, Options(time_limit))
+        vector = fit_margin(list(labelled()), parameters, Options(time_limit))
     else:
-        choices = collect_choices(labelled, parameters)
+        choices = _informative_choices(labelled, parameters, Options(time_limit))
         vector = fit_pseudo_likelihood(choices, parameters)
     soft = {
         number: float(vector[number])
@@ -98,6 +102,43 @@ def learn(
     theory = reweighted(program.theory, soft)
     weights = {rules[number].name: theory.rules[number].weight or 0.0 for number in soft}
     return Learned(Program(theory), weights, scaling, ranges, skipped)
+
+
+def _informative_choices(
+    labelled: Callable[[], Iterator[Labelled]], parameters: Parameters, options: Options
+) -> Choices:
+    """Wider changes cost more, so they join only if hard rules hide a rule from the narrow ones."""
+
+    def blind(choices: Choices) -> list[int]:
+        return [n for n in choices.blind().tolist() if parameters.lowest[n] < parameters.highest[n]]
+
+    if not (hidden := blind(choices := collect_choices(labelled(), parameters))):
+        return choices
+    if blind(wider := collect_choices(labelled(), parameters, (narrow_moves, wide_moves))) != hidden:
+        choices = wider
+    # A written weight stands where the data say nothing, but a 0 would pass for a finding.
+    for number in (n for n in blind(choices) if not parameters.prior[n]):
+        first = int(choices.touched[number])
+        for example in islice(labelled(), first, first + _PROBED):
+            if _can_vary(example, number, options):
+                raise InputError(
+                    f"pseudo-likelihood cannot learn {example.network.compiled.rules[number].name}: the hard "
+                    "rules forbid every small change that bears on it; use --method max-margin "
+                    '(method="max-margin")'
+                )
+    return choices
+
+
+def _can_vary(example: Labelled, rule: int, options: Options) -> bool:
+    """Whether some possible world gives the rule another count than the labels do."""
+    network, weights = example.network, np.zeros(len(example.network.compiled.rules))
+    graph = isinstance(network.compiled.rules[rule].formula, Acyclic)
+    for sign in (1,) if graph else (1, -1):
+        weights[rule] = sign
+        world = rival(network, 0 * network.scores, weights, example.world, 0, options)
+        if weights @ (network.counts(world, weights) - network.counts(example.world, weights)) > 1e-6:
+            return True
+    return False
 
 
 def _parameters(

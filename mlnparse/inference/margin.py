@@ -19,24 +19,19 @@ _FEWEST_STEPS = 300
 _PASSES = 3
 _RATE = 0.3
 
-Costs = tuple[float, float]
-"""Of an atom wrongly true, and of one wrongly false."""
-
 
 def rival(
-    network: Network, scores: Array, weights: Array, truth: Array, costs: Costs, options: Options
+    network: Network, scores: Array, weights: Array, truth: Array, margin: float, options: Options
 ) -> Array:
-    """The best world under these node scores, when each wrong hidden atom also earns its cost."""
+    """The best world under these node scores, when each wrong hidden atom also earns `margin`."""
     shifted, base = copy.copy(network), network.circuit.base
     shifted.scores = scores.copy()
-    shifted.scores[1:base] += np.where(truth[1:base], -costs[1], costs[0])
+    shifted.scores[1:base] += np.where(truth[1:base], -margin, margin)
     outcome = best_world(shifted, weights, options, options.deadline())
     return truth if outcome is None else outcome.world
 
 
-def fit_margin(
-    examples: Sequence[Labelled], parameters: Parameters, miss_cost: float, options: Options
-) -> Array:
+def fit_margin(examples: Sequence[Labelled], parameters: Parameters, options: Options) -> Array:
     """AdaGrad on the hinge loss and the prior, averaged over the second half of the steps."""
     vector, random = parameters.prior.copy(), np.random.default_rng(0)
     squares, total = np.full(len(vector), 1e-8), np.zeros(len(vector))
@@ -48,9 +43,7 @@ def fit_margin(
         scores = sum((vector[at] * values for at, values in features), 0 * network.scores)
         weights = np.zeros(len(network.compiled.rules))
         weights[: parameters.rules] = vector[: parameters.rules]
-        world = rival(
-            network, scores if features else network.scores, weights, example.world, (1, miss_cost), options
-        )
+        world = rival(network, scores if features else network.scores, weights, example.world, 1, options)
         gradient = (vector - parameters.prior) / (parameters.deviation**2 * len(examples))
         gradient[: parameters.rules] += (network.counts(world) - network.counts(example.world))[
             : parameters.rules
@@ -70,7 +63,7 @@ def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin:
     truth, base = true_world(network, labels), network.circuit.base
     if names := broken_rules(network, truth):
         raise InputError(f"the labels break {', '.join(names)}; correct them, or leave this example out")
-    world = rival(network, network.scores, weights, truth, (margin, margin), problem.options)
+    world = rival(network, network.scores, weights, truth, margin, problem.options)
     wrong = int(np.count_nonzero(world[:base] != truth[:base]))
     excess = network.objective(world, weights) - network.objective(truth, weights) + margin * wrong
     if excess < 0:  # The search ran out of time before it found a world as good as the truth.

@@ -1,15 +1,47 @@
-"""Changes of many atoms at once, for worlds in which the hard rules leave no single atom free."""
+"""The worlds near a world. Hard rules may leave no single atom free, so some changes take many at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mlnparse.inference.arrays import Array
+from mlnparse.inference.arrays import Array, joined
+from mlnparse.inference.moves import Moves
 from mlnparse.inference.network import Network
+from mlnparse.inference.structure import atom_blocks
 
 # About the most atoms that the changes of one kind compare, for one predicate.
 _MAX_CELLS = 20_000_000
 _MAX_EXCHANGES = 5_000
+
+
+def narrow_moves(network: Network, world: Array) -> tuple[Moves, Array, Array]:
+    """Changes of one atom or within one block. Also moves and their groups, in which a move may recur."""
+    atoms = np.arange(1, network.circuit.base)
+    blocks = atom_blocks(network)
+    chosen, filled = np.zeros(len(atoms) + 1, np.intp), np.bincount(blocks, world[atoms], len(atoms) + 1)
+    chosen[blocks[world[atoms]]] = atoms[world[atoms]]
+    competing = (blocks > 0) & (filled[blocks] <= 1)
+    # The first moves flip one atom each. The rest put another atom in the place of a block's true one.
+    swaps = (competing & (filled[blocks] == 1) & ~world[atoms]).nonzero()[0]
+    count, later = len(atoms) + len(swaps), len(atoms) + np.arange(len(swaps))
+    nodes = np.concatenate((atoms, atoms[swaps], chosen[blocks[swaps]]))
+    moves = Moves(network, world, np.concatenate((atoms - 1, later, later)), nodes, count)
+    in_block = atoms - 1
+    in_block[swaps] = later
+    rows = np.concatenate((atoms - 1, in_block[competing]))
+    return moves, rows, np.concatenate((atoms, len(atoms) + blocks[competing]))
+
+
+def wide_moves(network: Network, world: Array) -> tuple[Moves, Array, Array]:
+    """Changes that move a constant or trade between blocks, in the form of `narrow_moves`."""
+    groups = list(_wide_groups(network, world))
+    flips = [nodes for group in groups for nodes in group]
+    moves = Moves(network, world, _owners(flips), joined(flips), len(flips))
+    return moves, np.arange(len(flips)), _owners(groups)
+
+
+def _owners(parts: Sequence[Array] | Sequence[list[Array]]) -> Array:
+    return np.arange(len(parts)).repeat(np.array([len(part) for part in parts], np.intp))
 
 
 def squares(network: Network) -> list[Array]:
@@ -36,7 +68,7 @@ def seats(truth: Array, constant: int, free: Array) -> Array:
     return flips[list({row.tobytes(): at for at, row in enumerate(flips)}.values())]
 
 
-def wide_moves(network: Network, world: Array) -> Iterator[list[Array]]:
+def _wide_groups(network: Network, world: Array) -> Iterator[list[Array]]:
     """Groups of alternatives to a world, each alternative as the nodes that it flips.
 
     A group and the world are the same set from whichever of them it is seen.

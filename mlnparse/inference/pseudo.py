@@ -4,7 +4,7 @@ Where at most one atom of a block is true, it competes with the others. Single f
 compare two heads of one sentence, and could not move at all under an exactly-one rule.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,10 @@ from scipy import optimize, sparse
 from mlnparse.inference.arrays import NONE, Array, joined, totals
 from mlnparse.inference.examples import Labelled, Parameters
 from mlnparse.inference.moves import Moves
-from mlnparse.inference.structure import atom_blocks
+from mlnparse.inference.neighbours import narrow_moves
+from mlnparse.inference.network import Network
+
+Neighbours = Callable[[Network, Array], tuple[Moves, Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Choices:
     """The example that each row is of."""
     overlap: int
     """The most groups that one grounding bears on."""
+    touched: Array
+    """For each rule, the first example in which a change, possible or not, alters its count; else -1."""
+
+    def blind(self) -> Array:
+        """The rules that ground in the data, and whose count no alternative alters."""
+        sizes = abs(self.features).sum(0)[: len(self.touched)]
+        return ((self.touched >= 0) & (sizes < 1e-9)).nonzero()[0]
 
     def probabilities(self, vector: Array) -> tuple[float, Array]:
         """The negative log pseudo-likelihood, and each alternative's probability."""
@@ -40,34 +50,41 @@ class Choices:
         return float((np.log(sums) + tops).sum()), shares / sums[self.groups]
 
 
-def collect_choices(examples: Iterable[Labelled], parameters: Parameters) -> Choices:
+def collect_choices(
+    examples: Iterable[Labelled], parameters: Parameters, kinds: tuple[Neighbours, ...] = (narrow_moves,)
+) -> Choices:
+    first = np.full(parameters.rules, -1)
     features, offsets, groups, owners, overlap, count = [], [], [], [], 1, 0
     for number, example in enumerate(examples):
-        matrix, shifts, labels = _choices(example, parameters)
-        features.append(matrix)
-        offsets.append(shifts)
-        groups.append(labels + count)
-        owners.append(np.full(len(labels), number, np.int32))
-        count += int(labels[-1]) + 1 if len(labels) else 0
+        for kind in kinds:
+            matrix, shifts, labels, touched = _choices(example, parameters, kind)
+            features.append(matrix)
+            offsets.append(shifts)
+            groups.append(labels + count)
+            owners.append(np.full(len(labels), number, np.int32))
+            count += int(labels[-1]) + 1 if len(labels) else 0
+            first[touched & (first < 0)] = number
         network = example.network
         widest = max((len(term.conjunction.hidden) for term in network.compiled.soft), default=1)
         predicates = [network.theory.predicates[name] for name in network.compiled.base]
         overlap = max(overlap, widest * (1 + any(len(p.types) > 1 and not p.exclusive for p in predicates)))
-    return Choices(sparse.vstack(features, "csr"), joined(offsets), joined(groups), joined(owners), overlap)
+    return Choices(
+        sparse.vstack(features, "csr"),
+        joined(offsets),
+        joined(groups),
+        joined(owners),
+        overlap * len(kinds),
+        first,
+    )
 
 
-def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_array, Array, Array]:
+def _choices(
+    example: Labelled, parameters: Parameters, neighbours: Neighbours
+) -> tuple[sparse.csr_array, Array, Array, Array]:
     network, world = example.network, example.world
-    atoms = np.arange(1, network.circuit.base)
-    blocks = atom_blocks(network)
-    chosen, filled = np.zeros(len(atoms) + 1, np.intp), np.bincount(blocks, world[atoms], len(atoms) + 1)
-    chosen[blocks[world[atoms]]] = atoms[world[atoms]]
-    competing = (blocks > 0) & (filled[blocks] <= 1)
-    # The first moves flip one atom each. The rest put another atom in the place of a block's true one.
-    swaps = (competing & (filled[blocks] == 1) & ~world[atoms]).nonzero()[0]
-    count, later = len(atoms) + len(swaps), len(atoms) + np.arange(len(swaps))
-    nodes = np.concatenate((atoms, atoms[swaps], chosen[blocks[swaps]]))
-    moves = Moves(network, world, np.concatenate((atoms - 1, later, later)), nodes, count)
+    moves, listed, labels = neighbours(network, world)
+    count = moves.count
+    touched = np.zeros(parameters.rules, bool)
     fixed = np.zeros(2 * network.circuit.size, bool)
     fixed[network.ruled_out()] = True
     allowed = np.ones(count, bool)
@@ -83,6 +100,7 @@ def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_arra
             allowed &= changes == 0
         else:
             enter(rule, changes)
+            touched[rule] |= changes.any()
     for place, values in parameters.node_features(network):
         enter(place, moves.gains(values))
     rows, places, values = (joined(list(part)) for part in zip(*entries, strict=True))
@@ -90,12 +108,9 @@ def _choices(example: Labelled, parameters: Parameters) -> tuple[sparse.csr_arra
         (values, (rows.astype(np.int32), places.astype(np.int32))), (count, len(parameters.prior))
     )
     offsets = np.zeros(count) if parameters.scored else moves.gains(network.scores)
-    in_block = atoms - 1
-    in_block[swaps] = later
-    rows = np.concatenate((atoms - 1, in_block[competing]))
-    labels = np.concatenate((atoms, len(atoms) + blocks[competing]))[allowed[rows]]
-    rows = rows[allowed[rows]][labels.argsort(kind="stable")]
-    return matrix[rows], offsets[rows], np.sort(np.unique(labels, return_inverse=True)[1])
+    labels = labels[allowed[listed]]
+    rows = listed[allowed[listed]][labels.argsort(kind="stable")]
+    return matrix[rows], offsets[rows], np.sort(np.unique(labels, return_inverse=True)[1]), touched
 
 
 def fit_pseudo_likelihood(choices: Choices, parameters: Parameters) -> Array:

@@ -75,15 +75,6 @@ def test_max_margin_finds_weights_that_predict_better():
     assert accuracy(learned.program) > accuracy(PROGRAM.extend("marked: 0 Label(0, A)")) + 0.25
 
 
-def test_a_dearer_miss_keeps_more_atoms():
-    random = np.random.default_rng(0)
-    scores = 2 * random.normal(size=300)
-    example = Evidence(scores={"P": scores}), {"P": scores + random.logistic(size=300) > 0}
-    program = Program.from_text("P(n)\np: 0 P(x)")
-    cheap, dear = (learn(program, [example], method="max-margin", miss_cost=c).weights["p"] for c in (1, 3))
-    assert abs(cheap) < 0.4 and dear - cheap == pytest.approx(1, abs=0.2)
-
-
 def test_signs_can_be_kept_and_weights_held():
     program = PROGRAM.extend("stay: -1 Label(i, a) ^ Label(i + 1, a)")
     learned = learn(program, sampled(50), keep_signs=True, hold=["idle"])

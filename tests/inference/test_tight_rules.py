@@ -47,3 +47,28 @@ def test_chains_that_do_not_mix_are_refused(monkeypatch):
     monkeypatch.setattr(marginals, "MAX_STATES", 0)
     with pytest.raises(LimitError, match=r"chains disagree about P\("):
         Program.from_text("P(n)\nP(x) => P(y).").marginals(Evidence({"n": 20}), samples=400)
+
+
+def test_a_weight_is_recovered_from_clusterings():
+    program = CLUSTERS.extend("*Mail(m, m)\nmail: 0 Mail(x, y) ^ Same(x, y)")
+    random, worlds, examples = np.random.default_rng(0), partitions(5), []
+    for mail in random.random((200, 5, 5)) < 0.3:
+        totals = 0.7 * (worlds & mail).sum((1, 2)) + random.gumbel(size=len(worlds))
+        examples.append((Evidence(facts={"Mail": mail}), {"Same": worlds[totals.argmax()]}))
+    assert learn(program, examples).weights["mail"] == pytest.approx(0.7, abs=0.15)
+
+
+def test_a_weight_is_learned_from_assignments():
+    program = Program.from_text(
+        "A(w, j!)\n*Skill(w, j)\n*Never(w)\nCOUNT(w: A(w, j)) <= 1.\nskill: 0 A(w, j) ^ Skill(w, j)\n"
+        "constant: 0 A(w, j)\nunused: 0 A(w, j) ^ Never(w)"
+    )
+    truth = np.eye(5, dtype=bool)[[2, 0, 1, 4, 3]]
+    weights = learn(program, [(Evidence(facts={"Skill": truth}), {"A": truth})] * 5).weights
+    assert weights["skill"] > 1.5 and weights["constant"] == weights["unused"] == 0
+
+
+def test_a_rule_that_no_small_change_reaches_is_refused():
+    program = Program.from_text("P(n)\nP(x) => P(y).\nall: 0 P(x)")
+    with pytest.raises(InputError, match=r"cannot learn all: .* max-margin"):
+        learn(program, [(Evidence({"n": 4}), {"P": range(4)})])
