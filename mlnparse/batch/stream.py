@@ -85,7 +85,7 @@ def _attempt(parser: Callable[[], Parse], item: Item) -> Item:
     try:
         return parse(item)
     except MlnparseError as error:
-        return Failure(item.id or "", error)
+        return Failure.of(item, error)
     except Exception as error:  # a fault of ours on one document must not end a batch of 100,000
         cause = f"mlnparse failed on this document ({type(error).__name__}: {error}); please report it"
-        return Failure(item.id or "", MlnparseError(cause))
+        return Failure.of(item, MlnparseError(cause))

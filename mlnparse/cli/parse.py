@@ -143,7 +143,7 @@ def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
                 units = document.units or split_sentences(document.text, str(document.language))
                 prepared(replace(document, units=units), task)
             except InputError as error:
-                item = Failure(item.id or "", error)
+                item = Failure.of(item, error)
             else:
                 yield item
                 break
@@ -161,6 +161,7 @@ def _write(results: Iterable["Item"], writer: "Writer") -> Counter[str]:
             if isinstance(result, Failure):
                 say(f"error: {_described(result)}")
                 tally["refused" if isinstance(result.error, InputError | ModelError) else "failed"] += 1
+                writer.write_failure(result)
                 continue
             writer.write(result)
             tally["written"] += 1

@@ -5,20 +5,20 @@ import io
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import IO
 
 from mlnparse.files import replacing
 from mlnparse.formats.columns import Value
 from mlnparse.formats.journal import Journal, not_resumable
-from mlnparse.formats.rows import guard, is_result_header, merge_columns, to_row, unguard
-from mlnparse.formats.writers import Writer
-from mlnparse.text.document import Document
+from mlnparse.formats.rows import guard, is_result_header, merge_columns, unguard
+from mlnparse.formats.table_writer import Cells, TableWriter
 
 _BOM = "\ufeff"
 
 
-class CsvWriter(Writer):
+class CsvWriter(TableWriter):
     """One row a document. When a document brings a new column, the rows so far are rewritten with it."""
 
     def __init__(self, path: Path | None, resume: bool) -> None:
@@ -31,34 +31,38 @@ class CsvWriter(Writer):
         self._columns: list[str] = []
         for cells in self._journal.recover(_scan) if resume else ():
             if self._columns:
-                self.done.update(cells[self._columns.index("id") :][:1])
+                if cells:
+                    self._recovered(dict(zip(self._columns, cells, strict=False)))
             elif is_result_header(cells):
                 self._columns = cells
             else:
                 raise not_resumable(self._file)
 
-    def _write(self, document: Document) -> None:
-        row = to_row(document)
+    def _append(self, row: Cells) -> None:
         if not self._columns:
             self._journal.append(_BOM + _line(row))
             self._columns = list(row)
         elif not row.keys() <= set(self._columns):
-            self._widen(merge_columns(self._columns, row))
+            self._rewrite(merge_columns(self._columns, row))
         self._journal.append(_line(row.get(column, "") for column in self._columns))
 
-    def _widen(self, columns: list[str]) -> None:
+    def _rewrite(self, columns: list[str]) -> None:
+        columns = reduce(merge_columns, self._retried.values(), columns)
         self._journal.append("")
         self._journal.close()
         with replacing(self._file) as scratch, self._file.open("rb") as old, scratch.open("wb") as new:
             new.write((_BOM + _line(columns)).encode())
             rows = _scan(old)
             next(rows)
-            for cells in rows:
-                row = dict(zip(self._columns, cells, strict=False))
+            for place, cells in enumerate(filter(None, rows)):
+                row = self._retried.get(place) or dict(zip(self._columns, cells, strict=False))
                 new.write(_line(row.get(column, "") for column in columns).encode())
         self._columns, self._journal.size = columns, self._file.stat().st_size
+        self._retried.clear()
 
     def _finish(self) -> None:
+        if self._retried:
+            self._rewrite(self._columns)
         super()._finish()
         if self._spool is None:
             return

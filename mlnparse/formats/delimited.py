@@ -20,12 +20,12 @@ _MOST_BROKEN_QUOTES = 100
 def read_cells(
     lines: Iterable[str], name: str, wanted: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[str] | InputError]]:
-    """Each row's cells, or what is wrong with it, and the line that it starts on."""
+    """Each row's cells, or what is wrong with it, and its number as a spreadsheet shows it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
     lines = iter(lines)
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
-        separator, sample[0] = declared[1], "\n"
+        separator, sample = declared[1], sample[1:]  # Excel gives this line no row
     else:
         separators = ("\t,;|" if name.lower().endswith(".tsv") else ",\t;|") + _ONE_COLUMN
         separator = max(separators, key=lambda separator: _fit(sample, separator, wanted))
@@ -84,5 +84,5 @@ def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[tuple[int
         if isinstance(row, list):
             width = width if width > 1 else len(row)
         yield number, row
-        number += len(taken)
+        number += 1
         taken.clear()

@@ -93,7 +93,9 @@ def _document(record: Any, source: Source, number: int) -> Item:
     except InputError as error:
         return Failure(name, type(error)(f"{source.path}:{number}: {error}"))
     if not document.text.strip():
-        return Failure(name, InputError(f"{source.path}:{number}: the text is empty"))
+        return Failure.of(
+            replace(document, id=name), InputError(f"{source.path}:{number}: the text is empty")
+        )
     return document if document.id else replace(document, id=name)
 
 

@@ -89,7 +89,7 @@ def read_documents(
         elif on_error is None:
             raise item.error
         else:
-            on_error(*item)
+            on_error(item.id, item.error)
 
 
 def _items(source: Source) -> Iterator[Item]:

@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from mlnparse.formats.columns import Value
+from mlnparse.formats.source import Failure
 from mlnparse.text.document import Document
 from mlnparse.text.plain import one_line, visible
 
+ERROR = "error"
 _SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
-_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", *_SCORE_COLUMNS, *_LAST_COLUMNS}
+_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", ERROR, *_SCORE_COLUMNS, *_LAST_COLUMNS}
 # What a reader of each task's table looks for first.
 _KEY_LABELS = {"MajorClaim", "Claim", "CONCLUSION", "RPC", "reason"}
 
@@ -23,12 +25,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 def to_row(document: Document) -> dict[str, Value]:
     """The id, the user's own columns, the results and the text. Units are numbered from 1."""
-    row: dict[str, Any] = {"id": document.id}
-    for name, value in (*document.meta.items(), *document.scores.items()):
-        name = visible(str(name))
-        while name in _OUR_COLUMNS or name in row:
-            name += " (input)"
-        row[name] = value
+    row = _users_cells(document.id, (*document.meta.items(), *document.scores.items()))
     if score := document.score:
         numbers = (score.value, *(score.interval or (None, None)))
         remarks = "\n".join(remark.message for remark in document.feedback)
@@ -60,6 +57,23 @@ def to_row(document: Document) -> dict[str, Value]:
     )
     row |= zip(_LAST_COLUMNS, last, strict=True)
     return {name: _cell(value) for name, value in row.items()}
+
+
+def failure_row(failure: Failure) -> dict[str, Value]:
+    """The id, the user's own columns and the reason, which stands late so as to move no column of results."""
+    row = _users_cells(failure.id, (failure.meta or {}).items())
+    row |= dict.fromkeys(_LAST_COLUMNS[:-1]) | {ERROR: str(failure.error), "text": None}
+    return {name: _cell(value) for name, value in row.items()}
+
+
+def _users_cells(id: str | None, cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    row: dict[str, Any] = {"id": id}
+    for name, value in cells:
+        name = visible(str(name))
+        while name in _OUR_COLUMNS or name in row:
+            name += " (input)"
+        row[name] = value
+    return row
 
 
 def _cell(value: Any) -> Value:

@@ -1,8 +1,9 @@
 """One input, and what reading it gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mlnparse.errors import MlnparseError
 from mlnparse.text.document import Document
@@ -22,10 +23,15 @@ class Source:
 
 
 class Failure(NamedTuple):
-    """A document that cannot be read or parsed, in a batch whose others may."""
+    """A document that cannot be read or parsed, in a batch whose others may. `meta` is its other cells."""
 
     id: str
     error: MlnparseError
+    meta: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, document: Document, error: MlnparseError) -> "Failure":
+        return cls(document.id or "", error, {**document.meta, **document.scores})
 
 
 Item = Document | Failure

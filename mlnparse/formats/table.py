@@ -32,7 +32,7 @@ _Cells = Iterable[tuple[int, Sequence[Value] | InputError]]
 
 
 class Row(NamedTuple):
-    """One row by column name. `number` is its row in the sheet, or the line that it starts on."""
+    """One row by column name. `number` is its row as a spreadsheet shows it."""
 
     number: int
     cells: dict[str, Value]
@@ -90,10 +90,11 @@ def _document(
         problem = "the row has bytes that are not in the file's encoding; save it as UTF-8 or give --encoding"
         return Failure(UNDECODED.sub("?", name), InputError(f"{place}: {problem}"))
     text = str(cells.pop(text_column))
-    if not text.strip():
-        return Failure(name, InputError(f"{place}: the column {listed([text_column])} is empty in this row"))
     if id_column is not None and fold(id_column) == "id":
         cells.pop(id_column, None)
+    if not text.strip():
+        problem = f"the column {listed([text_column])} is empty in this row"
+        return Failure(name, InputError(f"{place}: {problem}"), cells)
     return Document(text, name, meta=cells)
 
 

@@ -11,7 +11,7 @@ from mlnparse.errors import InputError
 from mlnparse.files import replacing
 from mlnparse.formats.inputs import MANIFEST
 from mlnparse.formats.journal import Journal, json_lines, writing
-from mlnparse.formats.source import Item
+from mlnparse.formats.source import Failure, Item
 from mlnparse.text.document import Document
 from mlnparse.text.plain import visible
 
@@ -34,7 +34,7 @@ class Writer:
         """The items that the output does not hold yet. Of those that share an id, it holds the first."""
         left = self.done.copy()
         for item in items:
-            # A table holds an id with its control characters spelled out.
+            # An output may hold an id with its control characters spelled out.
             name = item.id if item.id and item.id in left else visible(item.id or "")
             if isinstance(item, Document) and left[name] > 0:
                 left[name] -= 1
@@ -45,6 +45,9 @@ class Writer:
         """Add a document. It is in the output when this returns."""
         with writing(self.path or "standard output"):
             self._write(document)
+
+    def write_failure(self, failure: Failure) -> None:
+        """Keep the place of a document that failed. Only tables do."""
 
     def close(self) -> None:
         """Finish the output. If there was no document to write, an older output stays as it is."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,10 @@ from mlnparse.files import opening, replacing
 from mlnparse.formats.columns import Value, letter
 from mlnparse.formats.journal import json_lines, not_resumable
 from mlnparse.formats.office import open_archive, unpacking
-from mlnparse.formats.rows import guard, is_result_header, merge_columns, to_row
+from mlnparse.formats.rows import guard, is_result_header, merge_columns
 from mlnparse.formats.table import read_rows
+from mlnparse.formats.table_writer import Cells, TableWriter
 from mlnparse.formats.workbook import MAX_ROWS, MAX_UNPACKED_BYTES, open_sheets
-from mlnparse.formats.writers import Writer
-from mlnparse.text.document import Document
 
 # A cell holds 32,767 UTF-16 units, of which a character may take two.
 _CELL_LENGTH = 16_000
@@ -31,10 +31,10 @@ _PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{0,4}[1-9])?")
 # With a digest of the cells, in the workbook's properties.
 _SEAL = "mlnparse:"
 _ADDITIONS = ("comments", "drawings", "media")
-_WIDE_COLUMNS = ("thesis", "feedback", "key_units", "text")
+_WIDE_COLUMNS = ("thesis", "feedback", "key_units", "error", "text")
 
 
-class XlsxWriter(Writer):
+class XlsxWriter(TableWriter):
     """One row a document. Text too long for a cell goes on in further columns: "text (2)"."""
 
     def __init__(self, path: Path, resume: bool) -> None:
@@ -45,7 +45,7 @@ class XlsxWriter(Writer):
         if resume and not self._rows.exists() and path.exists():
             self._reopen()
         for row in self._journal.recover(json_lines) if resume else ():
-            self.done[str(row["id"])] += 1
+            self._recovered(row)
             self._count_in(row)
 
     def _reopen(self) -> None:
@@ -63,8 +63,8 @@ class XlsxWriter(Writer):
             )
         self._columns, self._count = columns, self._count + 1
 
-    def _write(self, document: Document) -> None:
-        row = dict(_split_long_cells(to_row(document)))
+    def _append(self, row: Cells) -> None:
+        row = dict(_split_long_cells(row))
         self._count_in(row)
         self._journal.append(json.dumps(row, ensure_ascii=False) + "\n")
 
@@ -73,6 +73,8 @@ class XlsxWriter(Writer):
             return
         super()._finish()
         self._journal.close()
+        retried = {place: dict(_split_long_cells(row)) for place, row in self._retried.items()}
+        self._columns = reduce(merge_columns, retried.values(), self._columns)
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet("results")
         sheet.freeze_panes = "B2"
@@ -85,7 +87,8 @@ class XlsxWriter(Writer):
         sheet.append(header)
         digest = sha256(_essence(self._columns))
         with self._rows.open("rb") as stream:
-            for row in json_lines(stream):
+            for place, old in enumerate(json_lines(stream)):
+                row = retried.get(place, old)
                 cells = [_cell(sheet, column, row.get(column, "")) for column in self._columns]
                 digest.update(_essence(row.get(column, "") for column in self._columns))
                 sheet.append(cells)

@@ -12,7 +12,7 @@ from openpyxl.comments import Comment
 
 from mlnparse import Document, InputError
 from mlnparse.batch import open_writer, output_format
-from mlnparse.formats import read_documents
+from mlnparse.formats import Failure, read_documents
 from mlnparse.text.document import Edge, Inference, Score, Unit
 
 ESSAY = Document(
@@ -34,7 +34,7 @@ STREAMS = ["a.jsonl", "a.csv", "a.html", "a.rsd", "a.dot"]
 def write(path, documents, format=None, **options):
     with open_writer(format or output_format(path), path, **options) as writer:
         for document in writer.unfinished(documents):
-            writer.write(document)
+            (writer.write_failure if isinstance(document, Failure) else writer.write)(document)
     return path
 
 
@@ -231,3 +231,21 @@ def test_a_table_that_was_typed_into_is_not_replaced(tmp_path):
 @pytest.mark.parametrize("format", ["json", "csv", "text"])
 def test_a_device_is_not_refused(format):
     assert write(os.devnull, BATCH, format) == os.devnull
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_failure_keeps_its_row_until_a_resumed_job_mends_it(tmp_path, name):
+    def failed(id):
+        return Failure(id, InputError("empty"), {"氏名": "木村"})
+
+    def rows(items, **options):
+        found = table(write(tmp_path / name, items, **options))
+        return [(row["id"], row["氏名"], bool(row["score"]), row["error"] or "") for row in found]
+
+    first, second, third = (replace(ESSAY, id=id, meta={"氏名": own}) for id, own in ("aA", "aB", "cC"))
+    expected = [("a", "木村", False, "empty"), ("a", "B", True, ""), ("b", "木村", False, "empty")]
+    for resume in (False, False, True):
+        assert rows([failed("a"), second, failed("b")], resume=resume) == expected
+    assert rows([failed("z")]) == expected
+    mended = [("a", "A", True, ""), *expected[1:], ("c", "C", True, "")]
+    assert rows([first, second, failed("b"), third], resume=True) == mended

@@ -192,3 +192,17 @@ def test_lines_around_an_essay_change_no_unit(model):
     documents = parser.pipe([clean, f"Cycle lanes\nWrite an essay on lanes.\n{clean} (66 words)\nAnn Lee"])
     first, second = ([(d.quote(unit), unit.label, unit.confidence) for unit in d.units] for d in documents)
     assert first and first == second
+
+
+def test_a_blank_answer_keeps_its_row_and_is_named_as_excel_numbers_it(run, tmp_path):
+    with (tmp_path / "form.csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([["氏名", "本文"], ["青木", ESSAY], ["木村", ""], ["山田", ESSAY]])
+    status, _, err = run("parse", tmp_path / "form.csv", *FAST, "-o", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = [(row["id"], row["氏名"], "empty" in row["error"]) for row in csv.DictReader(stream)]
+    assert status == 1 and "form.csv:3: " in err
+    assert rows == [
+        ("form.csv:2", "青木", False),
+        ("form.csv:3", "木村", True),
+        ("form.csv:4", "山田", False),
+    ]
