@@ -33,7 +33,7 @@ def test_an_essay(essay):
         "Feedback",
         "- Tie sentence 5 to the thesis.",
         "",
-        "Broken rules",
+        "Parser rules relaxed (not faults in the writing)",
         "- [sentences 1, 5] one_root (more than one sentence serves no other): cost 0.50",
     ]
 
@@ -96,7 +96,9 @@ def test_a_withheld_score_a_time_limit_and_explanations(essay):
 def test_a_rule_broken_many_times_is_one_entry(essay):
     broken = tuple(BrokenRule("mine", {"i": 0, "j": j, "k": "Causal"}, 0.5) for j in (1, 2, 4))
     shown = render(replace(essay, inference=Inference(violations=broken)))
-    assert shown.endswith("Broken rules\n- [sentences 1–3, 5] mine: 3 times, cost 1.50\n")
+    assert shown.endswith(
+        "Parser rules relaxed (not faults in the writing)\n- [sentences 1–3, 5] mine: 3 times, cost 1.50\n"
+    )
 
 
 def test_an_argument_starts_with_its_major_claim(document):
