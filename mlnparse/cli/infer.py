@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
 
 Query = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         "--query",
         "-q",
@@ -24,12 +24,17 @@ Query = Annotated[
 ]
 
 
-def query_names(query: str | None) -> list[str] | None:
-    if query is None:
+def query_names(query: list[str] | None) -> list[str] | None:
+    if not query:
         return None
-    if not (names := query.replace(",", " ").split()):
+    if not (names := " ".join(query).replace(",", " ").split()):
         raise InputError("--query takes predicates' names, as in --query Smokes,Cancer")
     return list(dict.fromkeys(names))
+
+
+def check_order(rules: Path) -> None:
+    if rules.suffix.lower() == ".db":
+        raise InputError(f"{rules} is evidence, and the rule file comes first; give RULES.mln, then {rules}")
 
 
 def infer(
@@ -56,6 +61,7 @@ def infer(
 
     if marginals and (k_best is not None or why or violations):
         raise InputError("--marginals is about all worlds; drop it to use --k-best, --why or --violations")
+    check_order(rules)
     program, names, paths = Program.load(rules), query_names(query), evidence or []
     atoms = [read_atom(program.theory, text, "--why") for text in why or ()]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from mlnparse.cli.console import progress, say
-from mlnparse.cli.infer import Query, query_names
+from mlnparse.cli.infer import Query, check_order, query_names
 from mlnparse.errors import InputError
 from mlnparse.files import replacing
 
@@ -42,6 +42,7 @@ def learn(
     from mlnparse.inference import learning
     from mlnparse.inference.program import Program
 
+    check_order(rules)
     if output and output.exists() and any(p.exists() and output.samefile(p) for p in (rules, *data)):
         raise InputError(f"{output} is an input, and would be overwritten; name another file")
     if output and output.is_dir():
@@ -57,7 +58,7 @@ def learn(
         names, examples = [str(path) for path in data], _databases(program, data, query)
         learned = learning.learn(program, examples, **options)
         text = learned.program.source
-    elif query is not None:
+    elif query:
         raise InputError("--query is for .db files; with --model, the model says what is inferred")
     else:
         names, learned, text = _from_documents(rules, data, model, options)
@@ -69,7 +70,7 @@ def learn(
             scratch.write_bytes(text.encode())
 
 
-def _databases(program: "Program", paths: list[Path], query: str | None) -> list[Any]:
+def _databases(program: "Program", paths: list[Path], query: list[str] | None) -> list[Any]:
     from mlnparse.inference.examples import split_labels
 
     examples = []

@@ -48,3 +48,13 @@ mlnparse.cli.main(["infer", *{FILES}, "--marginals"]), mlnparse.cli.main(["infer
 assert not {{"torch", "fugashi", "scipy", "mip", "sklearn"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_repeated_query_accumulates(run):
+    out = run("infer", *FILES, "-q", "Smokes", "-q", "Cancer")[1]
+    assert out == run("infer", *FILES, "-q", "Smokes,Cancer")[1] and "Smokes(Anna)" in out
+
+
+def test_swapped_files_are_named(run):
+    status, _, err = run("infer", *FILES[::-1])
+    assert status and "the rule file comes first" in err
