@@ -2,12 +2,14 @@
 
 import heapq
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from mlnparse.errors import LimitError
 from mlnparse.inference.arrays import Array
+from mlnparse.inference.formulation import Formulation
 from mlnparse.inference.integer import fractional, solve_parts
 from mlnparse.inference.model import Model
 from mlnparse.inference.network import TOLERANCE
@@ -18,6 +20,8 @@ from mlnparse.inference.repair import broken, repair
 _NODES = 300
 # Past the time limit, how long to go on looking for a first world that satisfies the hard rules.
 _GRACE = 2.0
+# A search that has used this share of its time, or a second, spends at most twice that on a good first world.
+_PATIENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Search:
         self.latest: Array | None = None
         self._next_rounding = time.monotonic() + 1 + model.formulation.size / 1e6
         self._changed: dict[int, int] = {}
+        self._patience = min(max(_PATIENCE * self.seconds(), 0), 1 + self.size / 1e6)
+        self._pause = time.monotonic() + self._patience if deadline < np.inf else np.inf
 
     def seconds(self) -> float:
         return self.deadline - time.monotonic()
@@ -82,7 +88,7 @@ class Search:
 
     def _tighten(self, root: bool = False) -> Point | None:
         """Solve and cut until nothing is broken. None if nothing here beats the best world so far."""
-        while point := self.relaxation.solve(self.seconds):
+        while point := self._relax():
             self.latest = point.values
             if root:
                 self.bound = min(self.bound, point.bound)
@@ -93,6 +99,41 @@ class Search:
             if time.monotonic() > self._next_rounding and self.deadline < np.inf:
                 self._round(point.values)
         return None
+
+    def _relax(self) -> Point | None:
+        """Solve the relaxation, stopping once for `_guess` if the search is taking long."""
+        if self._pause < self.deadline:
+            with suppress(OutOfTimeError):
+                if time.monotonic() < self._pause:
+                    return self.relaxation.solve(lambda: self._pause - time.monotonic())
+            self._guess()
+        return self.relaxation.solve(self.seconds)
+
+    def _guess(self) -> None:
+        """Climb from the best world under the hard and one-atom rules, or else from a sparse world."""
+        from mlnparse.inference.climbing import climb
+
+        self._pause, formulation, network = np.inf, self.formulation, self.network
+        until = min(self.deadline, time.monotonic() + 2 * self._patience)
+        simple = formulation.weights.copy()
+        simple[[term.rule for term in network.compiled.soft if len(term.conjunction.hidden) > 1]] = 0
+        if (simple != formulation.weights).any():
+            plain = Formulation(network, simple, formulation.false)
+            model = Model(plain, plain.lower, plain.upper, self.relaxation.make_solver)
+            search = Search(model, (time.monotonic() + until) / 2)
+            search._pause = np.inf
+            with closing(model.relaxation.solver), suppress(OutOfTimeError):
+                search._prove()
+            if search.world is not None:
+                self._offer(search.world)
+        if self.world is None:
+            sparse = repair(network, formulation.false, np.tanh(network.scores / 10) - 2)
+            if sparse is None:
+                self._round(self.latest)
+            else:
+                self._offer(sparse)
+        if self.world is not None:
+            self._offer(climb(network, formulation.weights, formulation.false, self.world, until))
 
     def _needs_branching(self, point: Point) -> bool:
         """An integral point that breaks no row is a world, and becomes the best so far."""
@@ -155,6 +196,8 @@ class Search:
     def _solve_integer(self) -> None:
         """Solve, add the rows that the answer breaks, and solve again."""
         relaxation, size = self.relaxation, self.size
+        if self._pause < self.deadline:
+            self._guess()
         while (point := self._tighten(root=True)) and self._needs_branching(point):
             # No better world has a column that would lose more than the gap.
             losses = relaxation.reduced_costs()[:size] + (point.bound - self.score)

@@ -17,9 +17,9 @@ class Solution:
 
     def __init__(self, problem: Problem, outcome: Outcome) -> None:
         self._problem, self._world = problem, outcome.world
-        self.gap = outcome.gap
+        self.gap = float(outcome.gap)
         """The most by which another world's score may exceed this one's."""
-        self.optimal = outcome.gap == 0
+        self.optimal = self.gap == 0
         """Whether it is proven, over every atom, that no world scores more."""
 
     def true(self, predicate: str) -> list[tuple[Constant, ...]]:
@@ -57,6 +57,9 @@ class Solution:
         from mlnparse.inference.explanation import explain
 
         return explain(self._problem, self._world, self.optimal, predicate, args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Solution holds its ground network and cannot be pickled; keep true(...) and score")
 
     def __repr__(self) -> str:
         return f"<mlnparse.Solution, {'optimal' if self.optimal else f'gap {self.gap:.4g}'}>"

@@ -5,6 +5,10 @@ import pytest
 
 from mlnparse import Evidence, InputError, LimitError, Program
 from mlnparse.inference import marginals
+from mlnparse.inference.answers import Options
+from mlnparse.inference.climbing import climb
+from mlnparse.inference.examples import broken_rules
+from mlnparse.inference.formulation import impossible_literals
 from mlnparse.inference.learning import learn
 
 CLUSTERS = Program.from_text(
@@ -72,3 +76,25 @@ def test_a_rule_that_no_small_change_reaches_is_refused():
     program = Program.from_text("P(n)\nP(x) => P(y).\nall: 0 P(x)")
     with pytest.raises(InputError, match=r"cannot learn all: .* max-margin"):
         learn(program, [(Evidence({"n": 4}), {"P": range(4)})])
+
+
+def test_climbing_from_singletons_reaches_a_planted_clustering():
+    random = np.random.default_rng(0)
+    labels = random.integers(0, 6, 30)
+    planted = labels[:, None] == labels
+    scores = np.where(planted, 1, -1) + random.normal(size=(30, 30))
+    problem = CLUSTERS.problem(Evidence(scores={"Same": scores}), Options())
+    network = problem.network
+    start = network.circuit.evaluate(np.append(False, np.eye(30, dtype=bool)))
+    world = climb(network, problem.weights, impossible_literals(network), start, np.inf)
+    assert not broken_rules(network, world)
+    assert network.objective(world, problem.weights) >= 0.95 * scores[planted].sum()
+
+
+def test_a_timed_answer_is_no_worse_than_ignoring_the_soft_rules():
+    trees = Program.from_text("H(n, n)\ni > 0 => COUNT(j: H(i, j)) = 1.\n!H(0, j).\nACYCLIC H.")
+    program = trees.extend("-0.4 H(i, k) ^ H(j, k) ^ i < j\n0.3 H(i, j) ^ H(j, k) ^ k < i")
+    scores = {"H": np.random.default_rng(0).normal(size=(30, 30))}
+    plain = program.solve(Evidence({}, scores, {"H": trees.solve(Evidence({}, scores)).true("H")}))
+    found = program.solve(Evidence({}, scores), time_limit=1.5)
+    assert found.score >= plain.score - 1e-6 and type(found.optimal) is bool and type(found.gap) is float
