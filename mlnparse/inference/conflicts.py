@@ -34,14 +34,18 @@ class Conflict:
     facts: tuple[str, ...]
     minimal: bool = True
     """False if time ran out before every member was shown to be needed."""
+    masked: tuple[str, ...] = ()
+    """Those of `facts` that were given as infinite scores."""
 
     def __str__(self) -> str:
-        facts = [
-            *self.facts[:_SHOWN],
-            *[f"and {len(self.facts) - _SHOWN:,} more"] * (len(self.facts) > _SHOWN),
-        ]
+        masked = set(self.masked)
         parts = [f"the hard rule{'s' * (len(self.rules) > 1)} {', '.join(self.rules)}"] * bool(self.rules)
-        parts += [f"the fact{'s' * (len(facts) > 1)} {', '.join(facts)}"] * bool(facts)
+        for kind, atoms in (
+            ("fact{}", [fact for fact in self.facts if fact not in masked]),
+            ("infinite score{} of", [fact.lstrip("!") for fact in self.masked]),
+        ):
+            shown = [*atoms[:_SHOWN], *[f"and {len(atoms) - _SHOWN:,} more"] * (len(atoms) > _SHOWN)]
+            parts += [f"the {kind.format('s' * (len(atoms) > 1))} {', '.join(shown)}"] * bool(atoms)
         return " with ".join(parts) + ("" if self.minimal else " (perhaps not all are needed)")
 
 
@@ -99,7 +103,14 @@ class _Finder:
             for node in (keys[1 - truth] + network.offsets[name]).tolist()
         ]
         needed = self._needed(literals, lambda some: self._impossible(network, np.array(some, np.intp)))
-        return Conflict(tuple(rule.name for rule in rules), tuple(_written(network, needed)), self.minimal)
+        masked = [
+            literal
+            for name, (true, false) in self.situation.masks.items()
+            for nodes in (~(true + network.offsets[name]), false + network.offsets[name])
+            for literal in np.intersect1d(nodes, np.array(needed, np.intp)).tolist()
+        ]
+        names, facts = tuple(rule.name for rule in rules), tuple(_written(network, needed))
+        return Conflict(names, facts, self.minimal, tuple(_written(network, masked)))
 
     def _impossible(self, network: Network, false: Array) -> bool:
         nodes = [(network.offsets[name] + key, true) for name, key, true in self.assumed]

@@ -80,7 +80,7 @@ class _Frontier:
         return self.columns[literal] if literal >= 0 else ~self.columns[~literal]
 
     def _read(self, number: int, node: int, scores: Array) -> dict[int, Array]:
-        """Show a constraint one more node, and add to the scores. Returns a gate's output once it is known."""
+        """Show a constraint one more node, and add to the scores. Returns a gate's output, once known."""
         waiting, literals = self.waiting[number], self.literals[number]
         waiting.remove(node)
         for other in waiting:

@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InputError
-from mlnparse.inference.arrays import Array
+from mlnparse.inference.arrays import Array, nodes_of
+from mlnparse.inference.cycles import graph_of, short_cycles, strong_components
+from mlnparse.inference.joins import join
 from mlnparse.inference.network import Network
 from mlnparse.inference.situation import atom_keys, declared, situate
-from mlnparse.logic.evidence import Evidence, read_facts
+from mlnparse.inference.violations import grounding_text, variable_values
+from mlnparse.logic.evidence import Evidence, integer_array, read_facts
 from mlnparse.logic.source import write_atom
-from mlnparse.logic.theory import Theory
+from mlnparse.logic.theory import Predicate, Theory
 
 Truth = Mapping[str, Any]
-"""For each hidden predicate, its true atoms in any form that `Evidence.facts` takes. The others are false."""
+"""For each hidden predicate, its true atoms in any form that `Evidence.facts` takes. The others are false.
+
+An array may also be of 0 and 1 or, for a predicate with one `!` argument, of that argument's positions.
+"""
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ def true_world(network: Network, truth: Truth) -> Array:
             if name in network.situation.fixed:
                 continue
             raise InputError(f"the labels lack {name}; give its true atoms, even if there are none")
-        if isinstance(given := read_facts(predicates[name], truth[name]), dict):
+        if isinstance(given := read_facts(predicates[name], _as_mask(network, name, truth[name])), dict):
             true = [args for args, value in given.items() if value]
             atoms[atom_keys(predicates[name], true, network.situation.domains) + network.offsets[name]] = True
         elif given.shape == network.scope.shape(name):
@@ -73,6 +79,47 @@ def true_world(network: Network, truth: Truth) -> Array:
                 f"the labels of {name} have shape {given.shape}, not {network.scope.shape(name)}"
             )
     return network.circuit.evaluate(atoms)
+
+
+def _as_mask(network: Network, name: str, given: Any) -> Any:
+    """Labels of 0 and 1, or positions of the `!` argument, as a boolean array. Other forms are unchanged."""
+    predicate, shape = network.theory.predicates[name], network.scope.shape(name)
+    if (array := integer_array(name, given)) is None:
+        return given
+    if _are_positions(predicate, array):
+        (axis,) = predicate.exclusive
+        if array.min() < 0 or array.max() >= shape[axis]:
+            raise InputError(f"the labels of {name} are positions, and must run from 0 to {shape[axis] - 1}")
+        return np.moveaxis(array[..., None] == np.arange(shape[axis]), -1, axis)
+    if array.shape != shape or not np.isin(array, (0, 1)).all():
+        return given
+    # A tiny array of 0 and 1 could as well be a list of atoms, so it must come as booleans.
+    rows = array.reshape(len(array), -1)
+    like_atoms = array.ndim < 3 and rows.shape[1] == len(shape) and len(np.unique(rows, axis=0)) == len(rows)
+    return given if like_atoms and all(d.counted for d in network.domains(name)) else array > 0
+
+
+def _are_positions(predicate: Predicate, array: Array) -> bool:
+    return len(predicate.exclusive) == 1 and array.ndim == len(predicate.types) - 1
+
+
+def first_fault(network: Network, world: Array) -> str:
+    """One place where a world breaks a hard rule or contradicts the evidence; empty if there is none."""
+    compiled, support = network.compiled, network.support(world)
+    for term in compiled.hard:
+        for rows in (rows for rows in join(term.whole.possible, support) if rows.size):
+            rule = compiled.rules[term.rule]
+            return grounding_text(rule.name, variable_values(rows.take(np.arange(1)), rule.variables)[0])
+    for number, name in ((n, name) for n, name in compiled.acyclic if compiled.rules[n].hard):
+        domain = network.domains(name)[0]
+        for members in strong_components(graph := graph_of(world[network.nodes(name)], domain.size)):
+            cycle = (str(domain.constants[at]) for at in next(short_cycles(graph, members)))
+            return f"{compiled.rules[number].name} (the cycle {', '.join(cycle)})"
+    false = network.ruled_out()
+    for node in nodes_of(false[world[false]])[:1]:
+        said = "true" if world[node] else "false"
+        return f"the evidence (a fact or an infinite score forbids {network.written(node)} to be {said})"
+    return ""
 
 
 def broken_rules(network: Network, world: Array) -> list[str]:
@@ -96,7 +143,14 @@ def with_domains(theory: Theory, evidence: Evidence, truth: Truth) -> Evidence:
         raise InputError("an example is a pair of an Evidence and a dictionary of true atoms")
     if all(name in evidence.domains or name in theory.constants for name in theory.types):
         return evidence
-    domains = situate(theory, replace(evidence, facts={**evidence.facts, **truth})).domains
+    facts = dict(evidence.facts)
+    for name, given in truth.items():
+        if (array := integer_array(name, given)) is None:
+            facts[name] = given
+        elif not _are_positions(predicate := declared(theory, name), array):
+            like_a_mask = array.ndim == len(predicate.types) and np.isin(array, (0, 1)).all()
+            facts[name] = array > 0 if like_a_mask else given
+    domains = situate(theory, replace(evidence, facts=facts)).domains
     return replace(evidence, domains={name: domain.constants for name, domain in domains.items()})
 
 

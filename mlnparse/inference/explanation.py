@@ -77,6 +77,8 @@ def explain(problem: Problem, world: Array, optimal: bool, name: str, given: Any
     network, weights, options = problem.network, problem.weights, problem.options
     world, nodes = network.circuit.evaluate(world), keys + network.offsets[name]
     value, score = bool(world[nodes[0]]), float(network.scores[nodes[0]])
+    if any(keys[0] in masked for masked in network.situation.masks.get(name, ())):
+        score = np.inf if value else -np.inf
     rules, literal = _alone(problem, world, nodes), nodes if value else ~nodes
     outcome = best_world(network, weights, options, options.deadline(), literal)
     if outcome is None:

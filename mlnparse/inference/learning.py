@@ -9,7 +9,15 @@ import numpy as np
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.inference.answers import Options
-from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world, with_domains
+from mlnparse.inference.examples import (
+    Labelled,
+    Parameters,
+    Truth,
+    broken_rules,
+    first_fault,
+    true_world,
+    with_domains,
+)
 from mlnparse.inference.margin import fit_margin, rival
 from mlnparse.inference.neighbours import narrow_moves, wide_moves
 from mlnparse.inference.program import Program
@@ -185,10 +193,11 @@ def _labelled(program: Program, pairs: list[Example], skipped: dict[int, list[st
         world = true_world(network, truth)
         if names := broken_rules(network, world):
             skipped[number] = names
+            if len(skipped) == len(pairs) == number + 1:
+                every = ", ".join(dict.fromkeys(name for names in skipped.values() for name in names))
+                raise InputError(
+                    f"the labels of every example break {every}, the last at {first_fault(network, world)}; "
+                    "correct them, or give the rule a weight"
+                )
         else:
             yield Labelled(network, world)
-    if len(skipped) == len(pairs):
-        names = list(dict.fromkeys(name for names in skipped.values() for name in names))
-        raise InputError(
-            f"the labels of every example break {', '.join(names)}; correct them, or give the rule a weight"
-        )

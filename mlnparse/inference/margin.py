@@ -1,7 +1,7 @@
 """Max-margin learning: the truth should beat every other world by as much as it has wrong atoms."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from mlnparse.errors import InputError
 from mlnparse.inference.answers import Options, best_world
 from mlnparse.inference.arrays import Array
-from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, true_world
+from mlnparse.inference.examples import Labelled, Parameters, Truth, broken_rules, first_fault, true_world
 from mlnparse.inference.network import Network
 from mlnparse.inference.problem import Problem
 from mlnparse.inference.situation import atom_keys
@@ -61,8 +61,17 @@ def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin:
 
     network, weights = problem.network, problem.weights
     truth, base = true_world(network, labels), network.circuit.base
-    if names := broken_rules(network, truth):
-        raise InputError(f"the labels break {', '.join(names)}; correct them, or leave this example out")
+    if broken_rules(network, truth):
+        raise InputError(
+            f"the labels break {first_fault(network, truth)}; correct them, or leave this example out"
+        )
+    for name, given in evidence.facts.items():
+        values = given.values() if isinstance(given, Mapping) else [given]
+        if torch.is_grad_enabled() and any(getattr(value, "requires_grad", False) for value in values):
+            raise InputError(
+                f"{name} requires a gradient, and facts get none; detach it, or define the atoms that it "
+                "weighs, as in `Step(i, a, b) := Tag(i, a) ^ Tag(i + 1, b)`, and give it as their scores"
+            )
     world = rival(network, network.scores, weights, truth, margin, problem.options)
     wrong = int(np.count_nonzero(world[:base] != truth[:base]))
     excess = network.objective(world, weights) - network.objective(truth, weights) + margin * wrong

@@ -18,7 +18,6 @@ from mlnparse.inference.problem import Problem
 from mlnparse.inference.relations import constants_of
 from mlnparse.inference.repair import repair
 from mlnparse.inference.sampling import CHAINS, sample
-from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Constant
 
 MAX_STATES = 2**20
@@ -107,7 +106,7 @@ class Marginals:
                 part, factors.gains, starts, relations, self._samples, random, until
             )
             if (between := between[: len(part.atoms)]).max() > _MAX_BETWEEN:
-                raise _unmixed(network, nodes[between.argmax()])
+                raise _unmixed(network.written(nodes[between.argmax()]))
             values[nodes], errors[nodes] = means, spread
         return values, errors
 
@@ -125,9 +124,7 @@ def _starts(factors: Factors, world: Array, random: np.random.Generator, deadlin
     return starts
 
 
-def _unmixed(network: Network, node: int) -> LimitError:
-    name = next(name for name in network.compiled.base if network.offsets[name] <= node < network.ends[name])
-    atom = write_atom(name, network.atoms(name, np.array([node - network.offsets[name]]))[0])
+def _unmixed(atom: str) -> LimitError:
     return LimitError(
         f"the marginals are too large to sum exactly, and the sampler's chains disagree about {atom}, so no "
         "estimate can be trusted; allow more samples and time, soften the hard rules, or ask for the k best"

@@ -18,6 +18,7 @@ from mlnparse.inference.relations import Domain, Relation, constants_of
 from mlnparse.inference.situation import MAX_ATOMS, Situation
 from mlnparse.logic.compiled import Compiled, Term
 from mlnparse.logic.normal import Conjunction
+from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Constant
 from mlnparse.logic.theory import Theory
 
@@ -104,6 +105,11 @@ class Network:
             return sorted(atoms)
         except TypeError:
             return sorted(atoms, key=lambda atom: [(isinstance(c, str), c) for c in atom])
+
+    def written(self, node: int) -> str:
+        """The atom of a hidden or defined predicate's node, as in a `.db` file."""
+        name = next(name for name, offset in self.offsets.items() if offset <= node < self.ends[name])
+        return write_atom(name, self.atoms(name, np.array([node - self.offsets[name]]))[0])
 
     def ruled_out(self) -> Array:
         """The literals that the evidence makes false."""

@@ -97,6 +97,8 @@ class Program:
         self, batch: Iterable[Evidence], time_limit: float | None = None, solver: str | None = None
     ) -> Iterator[Solution]:
         """Solve each in turn, under a time limit of its own."""
+        if isinstance(batch, Mapping) or not isinstance(batch, Iterable):
+            raise InputError("solve_all takes a list of Evidence; for one, use solve(evidence)")
         return (self.solve(evidence, time_limit, solver) for evidence in batch)
 
     def k_best(

@@ -176,7 +176,7 @@ class _Sampler:
     def _reseat(self, places: Array, others: Array, coolness: float) -> None:
         """`places` are a relation's atoms, or -1 where they are not ours and have the truth in `others`."""
         ours = places >= 0
-        for constant in (ours.any(0) | ours.any(1)).nonzero()[0].tolist():
+        for constant in np.flatnonzero((ours | ours.T).any(0)).tolist():
             own = np.append(places[constant], places[:, constant])
             flips = seats(np.where(ours, self.values[places], others), constant, own >= 0)
             if flips.any(1).all():

@@ -36,6 +36,8 @@ class Situation:
     scores: Mapping[str, Array]
     fixed: Mapping[str, tuple[Array, Array]]
     """The keys of a hidden predicate's atoms that must be true, and of those that must be false."""
+    masks: Mapping[str, tuple[Array, Array]]
+    """Those of `fixed` that an infinite score fixes."""
 
 
 def declared(theory: Theory, name: str) -> Predicate:
@@ -52,7 +54,7 @@ def situate(theory: Theory, evidence: Evidence) -> Situation:
     query = None if evidence.query is None else {declared(theory, name).name for name in evidence.query}
     domains = _domains(theory, evidence.domains, [*scores.items(), *facts.items()])
     graphs = {rule.formula.name for rule in theory.rules if isinstance(rule.formula, Acyclic)}
-    relations, hidden, arrays, fixed = {}, set(), {}, {}
+    relations, hidden, arrays, fixed, masks = {}, set(), {}, {}, {}
     for name, predicate in theory.predicates.items():
         if predicate.kind == "defined" and name not in scores and name not in facts:
             continue
@@ -74,15 +76,18 @@ def situate(theory: Theory, evidence: Evidence) -> Situation:
         if name in scores:
             arrays[name], scored = table.scores(scores[name])
             if np.abs(arrays[name]).max(initial=0) >= _CERTAIN:
-                true = np.union1d(true, np.flatnonzero(arrays[name] >= _CERTAIN))
-                false = np.union1d(false, np.flatnonzero(arrays[name] <= -_CERTAIN))
+                masks[name] = (
+                    np.flatnonzero(arrays[name] >= _CERTAIN),
+                    np.flatnonzero(arrays[name] <= -_CERTAIN),
+                )
+                true, false = np.union1d(true, masks[name][0]), np.union1d(false, masks[name][1])
                 arrays[name] = np.where(np.abs(arrays[name]) < _CERTAIN, arrays[name], 0)
             unknown = np.union1d(unknown, np.arange(table.size)[scored]) if closed else unknown
         if closed:
             false = np.union1d(false, np.setdiff1d(np.arange(table.size), np.union1d(true, unknown)))
         if len(true) or len(false):
             fixed[name] = true, false
-    return Situation(domains, relations, frozenset(hidden), arrays, fixed)
+    return Situation(domains, relations, frozenset(hidden), arrays, fixed, masks)
 
 
 def atom_keys(predicate: Predicate, atoms: Iterable[tuple[Any, ...]], domains: Mapping[str, Domain]) -> Array:
@@ -227,7 +232,8 @@ class _Table:
             relation = Relation.of_array(self.shape, self._flat(given))
         if not (fine := np.abs(relation.values) < _CERTAIN).all():
             atom, number = self._atom(relation.keys[fine.argmin()]), relation.values[fine.argmin()]
-            raise InputError(f"{atom} is {number}; a real must be a finite number below {_CERTAIN:g}")
+            hint = ". To forbid a case, write a hard rule, or score a definition -inf" * bool(number < 0)
+            raise InputError(f"{atom} is {number}; a real must be a finite number below {_CERTAIN:g}{hint}")
         return relation
 
     def _flat(self, array: Array) -> Array:

@@ -80,6 +80,15 @@ def read_facts(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
     return {read_arguments(predicate, atom): True for atom in given}
 
 
+def integer_array(name: str, given: Any) -> NDArray[Any] | None:
+    """An array or tensor of whole numbers, such as labels come in; None for anything else."""
+    if not hasattr(given, "shape"):
+        return None
+    array = _array(name, given, None)
+    whole = array.dtype.kind in "iu" or (array.dtype.kind == "f" and np.isin(array, (0, 1)).all())
+    return array.astype(np.intp) if whole and array.size else None
+
+
 def read_arguments(predicate: Predicate, atom: Any) -> tuple[Any, ...]:
     """The constants of one atom. A lone constant stands for a tuple of one."""
     atom = atom.tolist() if hasattr(atom, "tolist") else atom
