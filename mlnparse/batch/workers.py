@@ -19,7 +19,8 @@ Submit = Callable[[Callable[[], Any]], Any]
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 300
 
-_busy = threading.Event()
+# A worker holds this while it is between tasks, using queues that it shares with the others.
+_between_tasks = threading.Lock()
 
 
 @contextmanager
@@ -40,22 +41,23 @@ def processes(jobs: int) -> Iterator[tuple[Submit, int]]:
 def _start_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    _between_tasks.acquire()
     threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
 
 
 def _run(task: Callable[[], Any]) -> Any:
-    _busy.set()
+    _between_tasks.release()
     try:
         return task()
     finally:
-        _busy.clear()
+        _between_tasks.acquire()
 
 
 def _end_with(lifeline: Connection) -> None:
     wait([lifeline])
     parent = multiprocessing.parent_process()
-    # Between tasks this process may be sending a result, and the parent would wait for ever for the rest.
-    while parent and parent.is_alive() and not _busy.wait(0.1):
+    # To end while sending a result, or with a queue locked, would leave the others waiting for ever.
+    while parent and parent.is_alive() and not _between_tasks.acquire(timeout=0.1):
         pass
     os._exit(0)
 

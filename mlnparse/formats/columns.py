@@ -52,7 +52,9 @@ def find_column(name: str, columns: Sequence[str], path: object) -> str:
 
 def listed(columns: Sequence[str]) -> str:
     """Names for a message, on one line."""
-    return ", ".join(repr(column if len(column) <= 40 else column[:37] + "...") for column in columns)
+    return ", ".join(
+        repr(column if len(column) <= 40 else column[:37] + "...") for column in columns
+    ).replace("\\u3000", "\u3000")
 
 
 def find_header(rows: list[list[Value]], wanted: Sequence[str] = ()) -> tuple[int, bool]:

@@ -17,6 +17,7 @@ from mlnparse.tasks.parser import Item, Parser, prepared
 from mlnparse.tasks.task import Reading
 from mlnparse.text.document import Document
 from mlnparse.text.language import is_foreign
+from mlnparse.text.sentences import essay_body, split_sentences
 
 MOST_ESSAYS = 50_000
 MOST_RATERS = 200
@@ -99,12 +100,19 @@ def _parsed(document: Document, parser: Parser) -> Reading:
     return reading
 
 
+def _has_body(document: Document) -> bool:
+    language = str(document.language)
+    return bool(essay_body(document.text, split_sentences(document.text, language), language))
+
+
 def _by_language(documents: Sequence[Document]) -> tuple[dict[str, list[Document]], list[str]]:
     corpora: dict[str, list[Document]] = {}
     left_out = []
     for document in documents:
         if not document.scores:
             left_out.append(f"{document.id}: it has no mark")
+        elif not document.units and not _has_body(document):
+            left_out.append(f"{document.id}: it has no body, only a title, name or question")
         elif is_foreign(document.text):
             left_out.append(f"{document.id}: it is in neither Japanese nor English")
         else:

@@ -186,7 +186,7 @@ def test_a_form_left_blank_is_said_to_have_no_body(run, essay):
     assert (status, out) == (2, "") and "no body" in err
 
 
-@pytest.mark.parametrize("model", ["discourse-fast", "argument-fast", "reasons-fast"])
+@pytest.mark.parametrize("model", ["discourse-fast", "argument-fast"])
 def test_lines_around_an_essay_change_no_unit(model):
     parser, clean = mlnparse.load(model), "\n".join(ESSAYS["en"])
     documents = parser.pipe([clean, f"Cycle lanes\nWrite an essay on lanes.\n{clean} (66 words)\nAnn Lee"])

@@ -16,8 +16,7 @@ from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
 from mlnparse.tasks.sequence import SequenceTask
 from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally
-from mlnparse.text.document import Document, Unit
-from mlnparse.text.sentences import essay_body
+from mlnparse.text.document import Document
 
 if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
@@ -32,9 +31,6 @@ class Reasons(SequenceTask):
     settings = Settings(
         penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32
     )
-
-    def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
-        return essay_body(document.text, super().units(document, part, device), str(document.language))
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels((OTHER, REASON))
