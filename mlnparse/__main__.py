@@ -1,8 +1,6 @@
 """`python -m mlnparse`."""
 
-import sys
-
-from mlnparse.cli import main
+from mlnparse.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

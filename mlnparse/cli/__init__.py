@@ -1,5 +1,6 @@
 """The `mlnparse` command. Each of its commands is `NAME` in `cli/NAME.py`."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +13,15 @@ from mlnparse.cli.console import say
 from mlnparse.errors import InfeasibleError, MlnparseError
 
 COMMANDS = ("parse", "train", "calibrate", "evaluate", "knowledge", "rules", "infer", "learn")
+
+
+def run() -> None:
+    """The entry point of a process that runs one command."""
+    # Imports make many objects and no garbage: searching them for cycles is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
