@@ -17,7 +17,7 @@ COMMANDS = ("parse", "train", "calibrate", "evaluate", "knowledge", "rules", "in
 
 def run() -> None:
     """The entry point of a process that runs one command."""
-    # Imports make many objects and no garbage: searching them for cycles is a fifth of a short command's time.
+    # Imports make many objects and no garbage; searching them for cycles takes a fifth of a short command.
     gc.set_threshold(100_000)
     status = main()
     gc.freeze()
