@@ -69,7 +69,7 @@ def cluster(address: str) -> Iterator[tuple[Submit, int]]:
         from distributed import Client, KilledWorker
         from distributed.exceptions import WorkerStartTimeoutError
     except ImportError:
-        raise InputError("--scheduler needs Dask; install it with: pip install 'mlnparse[dask]'") from None
+        raise InputError("--scheduler needs Dask; install it with: pip install distributed") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

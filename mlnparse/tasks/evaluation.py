@@ -76,7 +76,7 @@ def evaluate(parser: Parser, documents: Iterable[Item], *, raw: bool = False) ->
 
 def _check_spelling(task: Task, gold: Document, labels: Labels) -> None:
     """A rare label that training never saw counts as missed; a misspelt one or another scheme is refused."""
-    given = ({task.unit_label(unit) for unit in gold.units}, {edge.label for edge in gold.edges})
+    given: list[set[str | None]] = [set(map(task.unit_label, gold.units)), {e.label for e in gold.edges}]
     for names, known in zip(given, (labels.units, labels.kinds), strict=True):
         used, lowered = {name for name in names if name}, {name.lower() for name in known}
         for name in sorted(used - set(known)) if known else ():

@@ -13,6 +13,7 @@ from mlnparse.errors import InputError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.source import nearest, write_constant
+from mlnparse.logic.theory import Definition, Rule
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
 from mlnparse.scorers.folds import Progress
@@ -138,7 +139,8 @@ class Task:
                     raise statement.error(f"there is no {kind} {constant}; {nearest(constant, listed)}", at)
         # Records spell many labels in lower case, which a rule would take for a variable: every label.
         spelled = {(kind, str(c).lower()): c for kind, listed in theory.constants.items() for c in listed}
-        for formula in (*theory.rules, *theory.definitions.values()):
+        formulas: list[Rule | Definition] = [*theory.rules, *theory.definitions.values()]
+        for formula in formulas:
             for variable, kind in formula.types.items():
                 if len(variable) > 1 and (label := spelled.get((kind, variable.lower()))):
                     raise formula.statement.error(

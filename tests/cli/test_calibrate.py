@@ -31,9 +31,12 @@ def test_a_teacher_with_word_files_and_a_sheet_gets_a_model_on_their_scale(run, 
             word.add_paragraph(paragraph)
         word.save(folder / f"生徒{number}.docx")
         book.active.append([f"生徒{number}", 40 + 10 * LEVELS[number] if number else "欠席"])
+    (folder / "生徒99.txt").write_text("小論文課題\n三年二組　7番　氏名：木村　湊\n", "utf-8")
+    book.active.append(["生徒99", 50])
     book.save(folder / "点数.xlsx")
     status, out, err = run("calibrate", folder, "-o", tmp_path / "mine", "-m", "discourse-fast")
     assert status == 0
+    assert "left out 生徒99.txt: it has no body" in err
     assert "30 Japanese essays, marked from 50 to 90 in steps of 10" in out
     assert "left out 生徒0.docx: it has no mark" in err
     parser = mlnparse.load(tmp_path / "mine")
