@@ -10,8 +10,8 @@ from pathlib import Path
 
 import mlnparse
 from benchmarks.corpora.arguments import essays, japanese_essays, without_breaks
+from mlnparse.pipeline.evaluation import Evaluation, evaluate
 from mlnparse.tasks.argument import TASK
-from mlnparse.tasks.evaluation import Evaluation, evaluate
 from mlnparse.text.document import Document, Edge, Unit
 
 GIVEN = ("component macro F1", "link F1", "relation F1", "kind attack F1", "stance against F1")

@@ -18,13 +18,13 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.corpora.arguments import essays
 from mlnparse import Program
+from mlnparse.pipeline.joint import evidence_for
+from mlnparse.pipeline.task import Labels, Part, Reading
 from mlnparse.scorers.features import Bags, Features, Floats, Scores, Shape
 from mlnparse.scorers.folds import assign_folds, fit_ensemble
 from mlnparse.scorers.likelihood import probabilities
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.argument import TASK
-from mlnparse.tasks.joint import evidence_for
-from mlnparse.tasks.task import Labels, Part, Reading
 from mlnparse.text.document import Document, Edge
 
 LABELS = Labels(("Claim", "Premise"), ("support",))

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from benchmarks.argument import show
 from mlnparse.formats import read_documents
+from mlnparse.pipeline.evaluation import Evaluation, evaluate
+from mlnparse.pipeline.parser import Parser
+from mlnparse.pipeline.training import train
 from mlnparse.tasks.argument import TASK
-from mlnparse.tasks.evaluation import Evaluation, evaluate
-from mlnparse.tasks.parser import Parser
-from mlnparse.tasks.training import train
 from mlnparse.text.document import Document, Edge
 
 GIVEN = ("component macro F1", "link F1", "relation F1")

@@ -13,11 +13,11 @@ import numpy as np
 import mlnparse
 from benchmarks.corpora import graphs, rst
 from mlnparse import Document, Parser, Program
+from mlnparse.pipeline.evaluation import Evaluation
+from mlnparse.pipeline.joint import evidence_for
+from mlnparse.pipeline.task import Reading
 from mlnparse.tasks.discourse import KINDS
 from mlnparse.tasks.discourse.scoring import ungraded
-from mlnparse.tasks.evaluation import Evaluation
-from mlnparse.tasks.joint import evidence_for
-from mlnparse.tasks.task import Reading
 from mlnparse.text.document import Edge
 
 Decoder = Callable[[Reading], Sequence[Edge]]

@@ -13,11 +13,11 @@ from random import Random
 from benchmarks.corpora import graphs, rst
 from benchmarks.discourse import best_tree, measure
 from mlnparse import Document, Parser
+from mlnparse.pipeline.model import Model
+from mlnparse.pipeline.task import Part
 from mlnparse.scorers.ensemble import Ensemble, encoded, member_type
 from mlnparse.scorers.folds import assign_folds
 from mlnparse.tasks.discourse import TASK
-from mlnparse.tasks.model import Model
-from mlnparse.tasks.task import Part
 from mlnparse.text.wordlists import wordlist
 
 

@@ -17,8 +17,8 @@ from benchmarks.corpora.debates import debate_reasons
 from benchmarks.corpora.wordnet import WordNet
 from benchmarks.reasons_paper import clustered, described, fit_crf, fit_svm
 from mlnparse import Document, Parser
+from mlnparse.pipeline.evaluation import Evaluation
 from mlnparse.scorers.folds import assign_folds
-from mlnparse.tasks.evaluation import Evaluation
 from mlnparse.tasks.reasons import TASK
 from mlnparse.text.document import Unit
 from mlnparse.text.sentences import split_sentences

@@ -17,7 +17,7 @@ import mlnparse
 from benchmarks.build.roles import SCORERS
 from benchmarks.corpora.judgments import india_roles, ja_judgments, legaleval
 from mlnparse import Document, Parser
-from mlnparse.tasks.evaluation import Evaluation
+from mlnparse.pipeline.evaluation import Evaluation
 from mlnparse.text.headings import find_headings
 
 # Small and brief, so that all the networks train in minutes on one core.

@@ -7,15 +7,15 @@ from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseErr
 
 if TYPE_CHECKING:
     from mlnparse.formats import read_documents
+    from mlnparse.formats.marks.sheet import read_marked
     from mlnparse.inference.learning import learn
     from mlnparse.inference.program import Program
     from mlnparse.inference.solution import Solution
     from mlnparse.logic.evidence import Evidence
-    from mlnparse.tasks.calibration import calibrate
-    from mlnparse.tasks.calibration_sheet import read_marked
-    from mlnparse.tasks.evaluation import evaluate
-    from mlnparse.tasks.parser import Parser, load
-    from mlnparse.tasks.training import train
+    from mlnparse.pipeline.evaluation import evaluate
+    from mlnparse.pipeline.parser import Parser, load
+    from mlnparse.pipeline.training import train
+    from mlnparse.tasks.discourse.calibration import calibrate
     from mlnparse.text.document import Document
 
 __version__ = "0.1.0"
@@ -24,16 +24,16 @@ __version__ = "0.1.0"
 _HOMES = {
     "Document": "text.document",
     "Evidence": "logic.evidence",
-    "Parser": "tasks.parser",
+    "Parser": "pipeline.parser",
     "Program": "inference.program",
     "Solution": "inference.solution",
-    "calibrate": "tasks.calibration",
-    "evaluate": "tasks.evaluation",
+    "calibrate": "tasks.discourse.calibration",
+    "evaluate": "pipeline.evaluation",
     "learn": "inference.learning",
-    "load": "tasks.parser",
+    "load": "pipeline.parser",
     "read_documents": "formats",
-    "read_marked": "tasks.calibration_sheet",
-    "train": "tasks.training",
+    "read_marked": "formats.marks.sheet",
+    "train": "pipeline.training",
 }
 
 __all__ = [

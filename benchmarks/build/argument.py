@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.corpora.arguments import essays, japanese_essays, without_breaks
-from mlnparse.tasks.model import SHIPPED
-from mlnparse.tasks.training import train
+from mlnparse.pipeline.model import SHIPPED
+from mlnparse.pipeline.training import train
 from mlnparse.text.document import Document
 from mlnparse.text.paragraphs import split_paragraphs
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.build.graders import with_graders
 from benchmarks.corpora import graphs
 from mlnparse import Document, train
-from mlnparse.tasks.model import SHIPPED
-from mlnparse.tasks.training import Training
+from mlnparse.pipeline.model import SHIPPED
+from mlnparse.pipeline.training import Training
 
 SCORERS = {"discourse": "transformer", "discourse-fast": "logistic"}
 

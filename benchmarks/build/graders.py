@@ -17,9 +17,9 @@ from mlnparse.grading.fitting import BLOCKS, Sample, conformal_margin, cross_val
 from mlnparse.grading.grader import Grader
 from mlnparse.grading.graph import with_thesis
 from mlnparse.grading.profile import profile_of
+from mlnparse.pipeline.model import Model
+from mlnparse.pipeline.training import Training
 from mlnparse.tasks.discourse.scoring import essay_of, sample_of, ungraded
-from mlnparse.tasks.model import Model
-from mlnparse.tasks.training import Training
 
 JAPANESE = (
     "モデルが書いた小論文{:,}編で、教員の採点ではありません (model-written essays, not teachers' marks)"

@@ -9,7 +9,7 @@ from pathlib import Path
 import mlnparse
 from benchmarks.corpora.debates import debate_reasons
 from mlnparse import Document
-from mlnparse.tasks.model import SHIPPED, Model
+from mlnparse.pipeline.model import SHIPPED, Model
 
 SCORERS = {"reasons": "transformer", "reasons-fast": "logistic"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import mlnparse
 from benchmarks.corpora.judgments import ja_judgments, legaleval
 from mlnparse import Document
-from mlnparse.tasks.model import SHIPPED
+from mlnparse.pipeline.model import SHIPPED
 from mlnparse.text.sentences import split_sentences
 
 SCORERS = {"roles": "transformer", "roles-fast": "logistic"}

@@ -64,9 +64,9 @@ def model_times(data: Path, name: str) -> dict[str, Any]:
 
 def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
     """The mean seconds a text in each stage of a discourse parse."""
+    from mlnparse.pipeline.joint import infer
+    from mlnparse.pipeline.parser import prepared, reading_of
     from mlnparse.scorers.ensemble import encoded
-    from mlnparse.tasks.joint import infer
-    from mlnparse.tasks.parser import prepared, reading_of
     from mlnparse.text.cues import sentence_cues
     from mlnparse.text.normalise import model_copy
 

@@ -57,12 +57,12 @@ def calibrate(
 ) -> None:
     """Fit the essay score to your own raters' marks, and report how well it agrees with them."""
     from mlnparse.formats import refuse_overwrite
+    from mlnparse.formats.marks.cells import with_marks
+    from mlnparse.formats.marks.sheet import read_marked
     from mlnparse.grading.summary import summarise
-    from mlnparse.tasks import calibration
-    from mlnparse.tasks.calibration_marks import with_marks
-    from mlnparse.tasks.calibration_sheet import read_marked
-    from mlnparse.tasks.model import check_destination
-    from mlnparse.tasks.parser import load
+    from mlnparse.pipeline.model import check_destination
+    from mlnparse.pipeline.parser import load
+    from mlnparse.tasks.discourse import calibration
 
     check_destination(output)
     refuse_overwrite(output, [*scored, *([marks] if marks else [])], is_result=True)

@@ -30,8 +30,8 @@ def evaluate(
     """Measure a model on labelled documents. With changed rules, show what they gain or lose."""
     from mlnparse.errors import InputError
     from mlnparse.formats import read_documents
-    from mlnparse.tasks import evaluation
-    from mlnparse.tasks.parser import load
+    from mlnparse.pipeline import evaluation
+    from mlnparse.pipeline.parser import load
 
     parser = load(model, rules=rules, add_rules=add_rules, device=device)
     baseline = load(against or model, device=device) if against or rules or add_rules else None

@@ -14,7 +14,7 @@ from mlnparse.errors import InputError, MlnparseError
 from mlnparse.text.plain import one_line
 
 if TYPE_CHECKING:
-    from mlnparse.tasks.parser import Parser
+    from mlnparse.pipeline.parser import Parser
     from mlnparse.tasks.reasons.knowledge import Knowledge
     from mlnparse.text.document import Document
 
@@ -38,7 +38,7 @@ def knowledge(
 ) -> None:
     """List the distinct reasons that posts give for each stance, with counts and sources."""
     from mlnparse.formats import read_documents
-    from mlnparse.tasks.parser import load
+    from mlnparse.pipeline.parser import load
     from mlnparse.tasks.reasons import OTHER, REASON
     from mlnparse.tasks.reasons.knowledge import gather
 

@@ -89,7 +89,7 @@ def _from_documents(
     from mlnparse.formats import read_documents
     from mlnparse.inference import learning
     from mlnparse.logic.rewriting import declared_names
-    from mlnparse.tasks.parser import labelled, load
+    from mlnparse.pipeline.parser import labelled, load
 
     original = load(model)
     task = original.model.task

@@ -73,8 +73,8 @@ def parse(
     """Find the structure of texts, and score essays."""
     from mlnparse.batch import open_writer, output_format, parse_all
     from mlnparse.formats import Inputs
-    from mlnparse.tasks.model import NAMES
-    from mlnparse.tasks.parser import TIME_LIMIT, load
+    from mlnparse.pipeline.model import NAMES
+    from mlnparse.pipeline.parser import TIME_LIMIT, load
 
     if not files and (sys.stdin is None or sys.stdin.isatty()):
         raise BadParameter("name a file or folder, or - to type a text", param_hint="FILE")
@@ -132,8 +132,8 @@ def _with_defaults(
 def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
     """Refuse texts past the limits before the model loads. Once it has, it checks them itself."""
     from mlnparse.formats import Failure
-    from mlnparse.tasks.model import model_task
-    from mlnparse.tasks.parser import prepared
+    from mlnparse.pipeline.model import model_task
+    from mlnparse.pipeline.parser import prepared
     from mlnparse.text.sentences import split_sentences
 
     for item in items:

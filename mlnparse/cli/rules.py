@@ -19,7 +19,7 @@ def show_rules(
     ] = None,
 ) -> None:
     """Print a model's rules with their learned weights, to edit and pass to --rules."""
-    from mlnparse.tasks.model import rule_text
+    from mlnparse.pipeline.model import rule_text
 
     show(rule_text(model, language).removesuffix("\n"))
 
@@ -38,8 +38,8 @@ def check(
     if model is None:
         program = Program.load(file)
     else:
-        from mlnparse.tasks.model import open_model
-        from mlnparse.tasks.parser import with_rules
+        from mlnparse.pipeline.model import open_model
+        from mlnparse.pipeline.parser import with_rules
 
         program = next(iter(with_rules(open_model(model), None, file)[0].values())).program
     hard = sum(rule.hard for rule in program.rules)

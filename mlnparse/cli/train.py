@@ -28,8 +28,8 @@ def train(
 ) -> None:
     """Train a model on labelled documents: its scorer, its rule weights and any score."""
     from mlnparse.formats import read_documents
-    from mlnparse.tasks import training
-    from mlnparse.tasks.model import check_destination
+    from mlnparse.pipeline import training
+    from mlnparse.pipeline.model import check_destination
 
     if not all("=" in change for change in changes or ()):
         raise BadParameter("write it as NAME=VALUE, such as seed=1", param_hint="--set")

@@ -13,10 +13,10 @@ from mlnparse.scorers.settings import Settings
 
 # Imported on use, so that a logistic model never loads torch.
 MEMBERS = {
-    "logistic": ("logistic", "Logistic"),
-    "network": ("network", "Network"),
-    "component": ("component", "Component"),
-    "hierarchical": ("hierarchical", "Hierarchical"),
+    "logistic": ("scorers.logistic", "Logistic"),
+    "network": ("scorers.network", "Network"),
+    "component": ("tasks.argument.lstm", "Component"),
+    "hierarchical": ("tasks.roles.hierarchical", "Hierarchical"),
 }
 
 
@@ -38,7 +38,7 @@ class Member(Protocol):
 
 def member_type(kind: str) -> type[Member]:
     module, name = MEMBERS[kind]
-    found: type[Member] = getattr(import_module(f"mlnparse.scorers.{module}"), name)
+    found: type[Member] = getattr(import_module(f"mlnparse.{module}"), name)
     return found
 
 

@@ -1,1 +1,1 @@
-"""The tasks, which join text, scorers and rules; loading, training and evaluating their models."""
+"""The four tasks, each a plug-in with its own settings, features and view."""

@@ -25,7 +25,7 @@ def test_a_fifth_task_takes_one_module_and_one_rule_file(tmp_path, monkeypatch, 
     module = ModuleType("mlnparse.tasks.point")
     exec(BLOCKS["python"], vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setattr("mlnparse.tasks.task.TASKS", ("point",))
+    monkeypatch.setattr("mlnparse.pipeline.task.TASKS", ("point",))
     (tmp_path / "point.mln").write_text(BLOCKS["mln"])
     essays = [
         with_point(essay) for essay in mlnparse.read_documents(ROOT / "data" / "ja-essays" / "dev.jsonl")

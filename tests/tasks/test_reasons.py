@@ -7,9 +7,9 @@ import pytest
 
 import mlnparse
 from mlnparse import Document
+from mlnparse.pipeline.evaluation import Evaluation
+from mlnparse.pipeline.joint import evidence_for
 from mlnparse.scorers.chain import viterbi
-from mlnparse.tasks.evaluation import Evaluation
-from mlnparse.tasks.joint import evidence_for
 from mlnparse.tasks.reasons import TASK
 from mlnparse.tasks.reasons.knowledge import gather
 from mlnparse.text.document import Unit

@@ -9,8 +9,8 @@ import pytest
 
 import mlnparse
 from mlnparse import Document, InputError, RuleError
-from mlnparse.tasks.evaluation import Evaluation
-from mlnparse.tasks.joint import evidence_for
+from mlnparse.pipeline.evaluation import Evaluation
+from mlnparse.pipeline.joint import evidence_for
 from mlnparse.tasks.roles import TASK
 from mlnparse.text.document import Unit
 

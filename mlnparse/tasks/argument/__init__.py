@@ -10,6 +10,7 @@ import numpy as np
 from mlnparse.errors import InputError, LimitError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Features, Floats, Targets
 from mlnparse.scorers.folds import Progress
@@ -20,7 +21,6 @@ from mlnparse.tasks.argument.layout import body
 from mlnparse.tasks.argument.links import PAIR_CONTEXTS
 from mlnparse.tasks.argument.second_stage import beliefs_in_context
 from mlnparse.tasks.argument.settings import ArgumentSettings
-from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.text.document import Document, Unit
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class Argument(Task):
         return tally
 
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
-        from mlnparse.tasks.evaluation import f1
+        from mlnparse.pipeline.evaluation import f1
 
         names = [name for name, what in counts if what == "gold" and name.startswith("label ")]
         occurring = np.sum([counts[name, "gold"] + counts[name, "found"] > 0 for name in names], 0)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.task import Atoms, Labels, Reading
 from mlnparse.scorers.features import Floats
 from mlnparse.scorers.likelihood import log_odds
-from mlnparse.tasks.task import Atoms, Labels, Reading
 from mlnparse.text.document import Document, Edge
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlnparse.pipeline.task import Reading
 from mlnparse.scorers.features import Bags, Features, Floats
 from mlnparse.tasks.argument.layout import text_order
-from mlnparse.tasks.task import Reading
 
 
 def beliefs_in_context(reading: Reading) -> Features:

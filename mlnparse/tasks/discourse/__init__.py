@@ -9,20 +9,20 @@ import numpy as np
 
 from mlnparse.errors import InputError
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
-from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally, Task, matched
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.sentences import essay_body
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
     from mlnparse.inference.solution import Solution
-    from mlnparse.tasks.model import Model
+    from mlnparse.pipeline.model import Model
 
 KINDS = ("causal", "additional", "multinuclear")
 CONSTANTS = [kind.capitalize() for kind in KINDS]
@@ -93,7 +93,7 @@ class Discourse(Task):
         return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
 
     def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
-        from mlnparse.tasks.rule_fitting import with_best_damping, with_learned_rules
+        from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
 
         return with_best_damping(
             self, with_learned_rules(self, part, readings), readings, DAMPINGS, ["both F1"]

@@ -12,17 +12,17 @@ from mlnparse.grading.essay import Essay
 from mlnparse.grading.graph import with_thesis
 from mlnparse.grading.profile import Profile, profile_of
 from mlnparse.grading.spoiling import spoiled_copies
+from mlnparse.pipeline.task import Reading
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.features import flags, overlaps
-from mlnparse.tasks.task import Reading
 from mlnparse.text.document import Document
 from mlnparse.text.wordlists import wordlist
 
 if TYPE_CHECKING:
     from mlnparse.grading.fitting import Sample
     from mlnparse.grading.grader import Grader
-    from mlnparse.tasks.model import Model
-    from mlnparse.tasks.parser import Parser
+    from mlnparse.pipeline.model import Model
+    from mlnparse.pipeline.parser import Parser
 
 __all__ = ["describe_marks", "essay_of", "fit_graders", "graded", "sample_of", "ungraded", "with_thesis"]
 
@@ -62,7 +62,7 @@ def ungraded(parser: "Parser") -> "Parser":
 def fit_graders(model: "Model", readings: Sequence[Reading], progress: Progress) -> dict[str, "Grader"]:
     """A grader for each language in which enough of the training documents have marks that differ."""
     from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
-    from mlnparse.tasks.parser import Parser
+    from mlnparse.pipeline.parser import Parser
 
     parser, graders = ungraded(Parser(model)), {}
     for language in sorted({str(reading.document.language) for reading in readings}):

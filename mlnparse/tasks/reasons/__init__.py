@@ -7,15 +7,15 @@ import numpy as np
 
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.evaluation import ratio
+from mlnparse.pipeline.sequence import SequenceTask
+from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.settings import Settings
-from mlnparse.tasks.evaluation import ratio
 from mlnparse.tasks.reasons.features import post_features
 from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
-from mlnparse.tasks.sequence import SequenceTask
-from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Tally
 from mlnparse.text.document import Document
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Reasons(SequenceTask):
 
     def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
         """Learn the weights on posts with a repeat inserted, then how readily to pick a sentence at all."""
-        from mlnparse.tasks.rule_fitting import with_best_bias, with_learned_rules
+        from mlnparse.pipeline.rule_fitting import with_best_bias, with_learned_rules
 
         if not all(rule.hard for rule in part.program.rules):
             repeating = list(with_repeats(readings, REASON, settings.seed))

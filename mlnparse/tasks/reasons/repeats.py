@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlnparse.pipeline.task import Reading
 from mlnparse.tasks.reasons.similarity import SAME, position_words, similarities
-from mlnparse.tasks.task import Reading
 
 # The most of a repeat's content words that are swapped for others, as a paraphrase would.
 REWORDED = 0.7

@@ -11,13 +11,13 @@ from mlnparse.files import read_text
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.source import write_constant
+from mlnparse.pipeline.evaluation import f1, ratio
+from mlnparse.pipeline.sequence import SequenceTask
+from mlnparse.pipeline.task import Atoms, Labels, Part, Reading
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.features import Features, Floats
-from mlnparse.tasks.evaluation import f1, ratio
 from mlnparse.tasks.roles.features import headings, judgment_features
 from mlnparse.tasks.roles.settings import RoleSettings
-from mlnparse.tasks.sequence import SequenceTask
-from mlnparse.tasks.task import Atoms, Labels, Part, Reading
 from mlnparse.text.document import Document
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ import mlnparse
 from mlnparse import Document, InputError
 from mlnparse.errors import RuleError
 from mlnparse.formats import brat, read_documents
-from mlnparse.scorers.component import Component
+from mlnparse.pipeline.evaluation import Evaluation, evaluate
+from mlnparse.pipeline.training import train
 from mlnparse.scorers.features import Bags, Features, Shape, Targets
 from mlnparse.tasks.argument import TASK
 from mlnparse.tasks.argument.components import components_of, context_words
 from mlnparse.tasks.argument.evidence import claim_score_rises
 from mlnparse.tasks.argument.layout import layout_of
-from mlnparse.tasks.evaluation import Evaluation, evaluate
-from mlnparse.tasks.training import train
+from mlnparse.tasks.argument.lstm import Component
 from mlnparse.text.document import Edge, Unit
 
 RULES = """Label(unit, label!)

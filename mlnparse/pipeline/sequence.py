@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.theory import Theory
-from mlnparse.tasks.joint import evidence_for
-from mlnparse.tasks.task import Labels, Part, Reading, Tally, Task
+from mlnparse.pipeline.joint import evidence_for
+from mlnparse.pipeline.task import Labels, Part, Reading, Tally, Task
 from mlnparse.text.document import Document, Unit
 
 if TYPE_CHECKING:

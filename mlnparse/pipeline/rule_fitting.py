@@ -8,9 +8,9 @@ from mlnparse.errors import RuleError
 from mlnparse.inference.learning import learn
 from mlnparse.inference.program import Program
 from mlnparse.logic.rewriting import reweighted
-from mlnparse.tasks.evaluation import Evaluation
-from mlnparse.tasks.joint import example_for, infer
-from mlnparse.tasks.task import Part, Reading, Task
+from mlnparse.pipeline.evaluation import Evaluation
+from mlnparse.pipeline.joint import example_for, infer
+from mlnparse.pipeline.task import Part, Reading, Task
 
 # A few slips in the labels are passed over; more mean that the rules are for another scheme.
 MOST_SKIPPED = 0.1

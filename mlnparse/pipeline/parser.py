@@ -11,12 +11,12 @@ from mlnparse.inference.program import Program
 from mlnparse.inference.solvers import find_solver
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import declared_names
+from mlnparse.pipeline.joint import evidence_for, example_for, infer
+from mlnparse.pipeline.model import ANY, Model, open_model
+from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Task
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.likelihood import probabilities
-from mlnparse.tasks.joint import evidence_for, example_for, infer
-from mlnparse.tasks.model import ANY, Model, open_model
-from mlnparse.tasks.task import Atoms, Labels, Part, Reading, Task
 from mlnparse.text.document import Document, Inference, Score
 from mlnparse.text.language import detect_language
 

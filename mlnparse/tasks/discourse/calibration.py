@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError, MlnparseError
+from mlnparse.formats.marks.cells import marks_as_written, with_marks
+from mlnparse.formats.marks.scale import letter_key, stated_scale
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 from mlnparse.grading.summary import Report
+from mlnparse.pipeline.model import Model
+from mlnparse.pipeline.parser import Item, Parser, prepared
+from mlnparse.pipeline.task import Reading
 from mlnparse.scorers.folds import Progress, quietly
-from mlnparse.tasks.calibration_marks import marks_as_written, with_marks
-from mlnparse.tasks.calibration_scale import letter_key, stated_scale
 from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded
-from mlnparse.tasks.model import Model
-from mlnparse.tasks.parser import Item, Parser, prepared
-from mlnparse.tasks.task import Reading
 from mlnparse.text.document import Document
 from mlnparse.text.language import is_foreign
 from mlnparse.text.sentences import essay_body, split_sentences

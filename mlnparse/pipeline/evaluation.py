@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InputError
+from mlnparse.pipeline.parser import Item, Parser, labelled
+from mlnparse.pipeline.task import Labels, Tally, Task
 from mlnparse.scorers.features import Floats
-from mlnparse.tasks.parser import Item, Parser, labelled
-from mlnparse.tasks.task import Labels, Tally, Task
 from mlnparse.text.document import Document, Unit
 
 SAMPLES_AT_ONCE = 500

@@ -7,13 +7,13 @@ from typing import Any
 
 from mlnparse.errors import InputError
 from mlnparse.inference.program import Program
+from mlnparse.pipeline.evaluation import require_labels
+from mlnparse.pipeline.model import ANY, Model
+from mlnparse.pipeline.parser import Item, checked_targets, labelled, reading_of, whole_rules
+from mlnparse.pipeline.task import Labels, Part, Reading, Task, find_task
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble, quietly
 from mlnparse.scorers.settings import Settings
-from mlnparse.tasks.evaluation import require_labels
-from mlnparse.tasks.model import ANY, Model
-from mlnparse.tasks.parser import Item, checked_targets, labelled, reading_of, whole_rules
-from mlnparse.tasks.task import Labels, Part, Reading, Task, find_task
 from mlnparse.text.document import Document
 
 

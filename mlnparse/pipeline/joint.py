@@ -7,7 +7,7 @@ import numpy as np
 
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
-from mlnparse.tasks.task import Atoms, Part, Reading, Task
+from mlnparse.pipeline.task import Atoms, Part, Reading, Task
 from mlnparse.text.document import BrokenRule, Document, Inference
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from itertools import product
 import pytest
 
 from mlnparse import Document
-from mlnparse.tasks.evaluation import Evaluation
-from mlnparse.tasks.task import find_task
+from mlnparse.pipeline.evaluation import Evaluation
+from mlnparse.pipeline.task import find_task
 from mlnparse.text.document import Edge, Unit
 
 TASK = find_task("discourse")

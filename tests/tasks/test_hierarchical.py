@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from mlnparse.scorers.features import Bags, Features, Shape
-from mlnparse.scorers.hierarchical import Hierarchical
+from mlnparse.tasks.roles.hierarchical import Hierarchical
 from mlnparse.tasks.roles.settings import RoleSettings
 
 SETTINGS = RoleSettings(hidden=8, embedding=4, window=5)

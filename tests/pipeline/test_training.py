@@ -8,7 +8,7 @@ import pytest
 
 import mlnparse
 from mlnparse import InputError, ModelError
-from mlnparse.tasks.parser import Parser
+from mlnparse.pipeline.parser import Parser
 
 DATA = Path(__file__).parents[2] / "data" / "ja-essays"
 TRAIN = [replace(d, scores={}) for d in islice(mlnparse.read_documents(DATA / "train.jsonl"), 40)]
@@ -64,7 +64,7 @@ def test_a_failed_save_leaves_the_old_model(model, folder, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    monkeypatch.setattr("mlnparse.tasks.model.save", full)
+    monkeypatch.setattr("mlnparse.pipeline.model.save", full)
     with pytest.raises(InputError, match="No space left"):
         model.save(folder)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from mlnparse.errors import InputError
-from mlnparse.tasks.calibration_marks import LETTER, plain, quoted, read_mark
+from mlnparse.formats.marks.cells import LETTER, plain, quoted, read_mark
 from mlnparse.text.language import LANGUAGES
 from mlnparse.text.wordlists import wordlist
 

@@ -2,8 +2,8 @@ import pytest
 
 import mlnparse
 from mlnparse import Document, InputError
-from mlnparse.tasks.calibration_marks import marks_as_written, read_mark, with_marks
-from mlnparse.tasks.calibration_scale import letter_key, stated_scale
+from mlnparse.formats.marks.cells import marks_as_written, read_mark, with_marks
+from mlnparse.formats.marks.scale import letter_key, stated_scale
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from os.path import commonprefix
 
 from mlnparse.errors import InputError
 from mlnparse.formats.columns import Value, find_column, fold, listed
-from mlnparse.tasks.calibration_marks import is_named_for_marks, quoted, sheet_words
+from mlnparse.formats.marks.cells import is_named_for_marks, quoted, sheet_words
 
 # The most words and numbers in a part of a file's name that a cell may give.
 _LONGEST_PART = 6

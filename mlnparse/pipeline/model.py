@@ -16,8 +16,8 @@ from safetensors.numpy import load_file, save
 from mlnparse.errors import InputError, ModelError
 from mlnparse.files import read_text, replacing
 from mlnparse.inference.program import Program
+from mlnparse.pipeline.task import TASKS, Labels, Part, Task, find_task
 from mlnparse.scorers.ensemble import Ensemble
-from mlnparse.tasks.task import TASKS, Labels, Part, Task, find_task
 from mlnparse.text.language import LANGUAGES
 
 if TYPE_CHECKING:

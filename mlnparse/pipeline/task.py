@@ -24,7 +24,7 @@ from mlnparse.text.sentences import split_sentences
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
     from mlnparse.inference.solution import Solution
-    from mlnparse.tasks.model import Model
+    from mlnparse.pipeline.model import Model
 
 TASKS = ("discourse", "argument", "roles", "reasons")
 
@@ -220,7 +220,7 @@ class Task:
 
     def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
         """Learn the rule weights and the scaling from readings whose scores are held out."""
-        from mlnparse.tasks.rule_fitting import with_learned_rules
+        from mlnparse.pipeline.rule_fitting import with_learned_rules
 
         return with_learned_rules(self, part, readings)
 

@@ -9,9 +9,9 @@ from mlnparse.errors import InputError, MlnparseError
 from mlnparse.formats import read_documents
 from mlnparse.formats.columns import Value, fold, text_candidates
 from mlnparse.formats.inputs import find_sources
+from mlnparse.formats.marks.cells import are_unmarked, quoted, sheet_words
+from mlnparse.formats.marks.names import Names, match_rows
 from mlnparse.formats.table import Row, read_rows
-from mlnparse.tasks.calibration_marks import are_unmarked, quoted, sheet_words
-from mlnparse.tasks.calibration_names import Names, match_rows
 from mlnparse.text.document import Document
 
 PathLike = str | os.PathLike[str]

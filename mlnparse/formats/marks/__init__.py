@@ -1,0 +1,1 @@
+"""Raters' marks as teachers keep them: cells, scales, and sheets matched to essays."""

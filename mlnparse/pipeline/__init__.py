@@ -1,0 +1,1 @@
+"""What joins the parts, for any task: parsing, training, evaluation and model folders."""
