@@ -8,9 +8,9 @@ from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseErr
 if TYPE_CHECKING:
     from mlnparse.formats import read_documents
     from mlnparse.formats.marks.sheet import read_marked
-    from mlnparse.inference.learning import learn
     from mlnparse.inference.program import Program
     from mlnparse.inference.solution import Solution
+    from mlnparse.inference.weight_learning import learn
     from mlnparse.logic.evidence import Evidence
     from mlnparse.pipeline.evaluation import evaluate
     from mlnparse.pipeline.parser import Parser, load
@@ -29,7 +29,7 @@ _HOMES = {
     "Solution": "inference.solution",
     "calibrate": "tasks.discourse.calibration",
     "evaluate": "pipeline.evaluation",
-    "learn": "inference.learning",
+    "learn": "inference.weight_learning",
     "load": "pipeline.parser",
     "read_documents": "formats",
     "read_marked": "formats.marks.sheet",

@@ -10,7 +10,7 @@ from mlnparse.cli.options import Solver, TimeLimit
 from mlnparse.errors import InputError, MlnparseError
 
 if TYPE_CHECKING:
-    from mlnparse.inference.marginals import Marginals
+    from mlnparse.inference.marginals.marginals import Marginals
     from mlnparse.inference.solution import Solution
 
 Query = Annotated[

@@ -12,8 +12,8 @@ from mlnparse.errors import InputError
 from mlnparse.files import replacing
 
 if TYPE_CHECKING:
-    from mlnparse.inference.learning import Learned
     from mlnparse.inference.program import Program
+    from mlnparse.inference.weight_learning import Learned
 
 _SHOWN = 20
 
@@ -39,7 +39,7 @@ def learn(
     prior: Annotated[float, Option(metavar="SD", help="How far weights may stray from those written.")] = 2.0,
 ) -> None:
     """Learn the weights of a rule file's soft rules, and write the file again with only those changed."""
-    from mlnparse.inference import learning
+    from mlnparse.inference import weight_learning as learning
     from mlnparse.inference.program import Program
 
     check_order(rules)
@@ -71,7 +71,7 @@ def learn(
 
 
 def _databases(program: "Program", paths: list[Path], query: list[str] | None) -> list[Any]:
-    from mlnparse.inference.examples import split_labels
+    from mlnparse.inference.learning.examples import split_labels
 
     examples = []
     for path in paths:
@@ -87,7 +87,7 @@ def _from_documents(
     """A file that lacks the model's declarations adds to its rules, and only its own weights are learned."""
     from mlnparse.files import read_text
     from mlnparse.formats import read_documents
-    from mlnparse.inference import learning
+    from mlnparse.inference import weight_learning as learning
     from mlnparse.logic.rewriting import declared_names
     from mlnparse.pipeline.parser import labelled, load
 

@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from mlnparse.errors import InfeasibleError, LimitError
-from mlnparse.inference.answers import best_world
-from mlnparse.inference.arrays import NONE, Array
-from mlnparse.inference.network import Network
+from mlnparse.inference.grounding.arrays import NONE, Array
+from mlnparse.inference.grounding.evidence_arrays import EvidenceArrays
+from mlnparse.inference.grounding.ground_network import GroundNetwork
+from mlnparse.inference.map_inference import best_world
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.situation import Situation
 from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Atom, walk
 from mlnparse.logic.theory import Rule, Theory
@@ -60,6 +60,11 @@ class ConflictError(InfeasibleError):
         return f"no world satisfies {self.conflict}; remove one of these, or give a rule a weight"
 
 
+def infeasible(problem: Problem) -> ConflictError:
+    """The error to raise when there is no world."""
+    return ConflictError(find_conflict(problem))
+
+
 def find_conflict(problem: Problem, assumed: Array = NONE) -> Conflict:
     """Why the problem has no world with the literals `assumed` false. Those are not listed."""
     return _Finder(problem, assumed).conflict()
@@ -77,23 +82,23 @@ class _Finder:
             for name, offset in network.offsets.items()
             if offset <= (node := max(literal, ~literal)) < network.ends[name]
         ]
-        hidden = network.situation.hidden | {name for name, _, _ in self.assumed}
-        self.situation = replace(network.situation, scores={}, hidden=hidden)
+        hidden = network.evidence.hidden | {name for name, _, _ in self.assumed}
+        self.evidence = replace(network.evidence, scores={}, hidden=hidden)
 
     def conflict(self) -> Conflict:
         grounder = self.problem.grounder
         hard = [rule for rule in self.problem.network.compiled.rules if rule.hard]
 
         def rules_conflict(rules: Sequence[Rule]) -> bool:
-            network = grounder.network_of(rules, self.situation)
+            network = grounder.network_of(rules, self.evidence)
             return self._impossible(network, NONE)
 
         rules = self._needed(hard, rules_conflict)
-        opened = _opened(grounder.theory, rules, self.situation)
+        opened = _opened(grounder.theory, rules, self.evidence)
         try:
             network = grounder.network_of(rules, replace(opened, fixed={}))
         except LimitError:
-            opened = self.situation
+            opened = self.evidence
             network = grounder.network_of(rules, replace(opened, fixed={}))
         # False facts come first, and so are left out first: true ones tell the reader more.
         literals = [
@@ -105,14 +110,14 @@ class _Finder:
         needed = self._needed(literals, lambda some: self._impossible(network, np.array(some, np.intp)))
         masked = [
             literal
-            for name, (true, false) in self.situation.masks.items()
+            for name, (true, false) in self.evidence.masks.items()
             for nodes in (~(true + network.offsets[name]), false + network.offsets[name])
             for literal in np.intersect1d(nodes, np.array(needed, np.intp)).tolist()
         ]
         names, facts = tuple(rule.name for rule in rules), tuple(_written(network, needed))
         return Conflict(names, facts, self.minimal, tuple(_written(network, masked)))
 
-    def _impossible(self, network: Network, false: Array) -> bool:
+    def _impossible(self, network: GroundNetwork, false: Array) -> bool:
         nodes = [(network.offsets[name] + key, true) for name, key, true in self.assumed]
         false = np.array([*false, *(~node if true else node for node, true in nodes)], np.intp)
         try:
@@ -139,23 +144,27 @@ class _Finder:
         return items
 
 
-def _opened(theory: Theory, rules: Sequence[Rule], situation: Situation) -> Situation:
+def _opened(theory: Theory, rules: Sequence[Rule], evidence_arrays: EvidenceArrays) -> EvidenceArrays:
     """The same evidence, with the rules' observed predicates made hidden and all their atoms fixed."""
     formulas, names = [rule.formula for rule in rules], set[str]()
-    formulas += [theory.definitions[name].formula for name in situation.hidden if name in theory.definitions]
+    formulas += [
+        theory.definitions[name].formula for name in evidence_arrays.hidden if name in theory.definitions
+    ]
     while formulas:
         fresh = {part.name for part in walk(formulas.pop()) if isinstance(part, Atom)} - names
         names |= fresh
         formulas += [theory.definitions[name].formula for name in fresh if name in theory.definitions]
-    relations, fixed = dict(situation.relations), dict(situation.fixed)
+    relations, fixed = dict(evidence_arrays.relations), dict(evidence_arrays.fixed)
     for name in sorted(names & relations.keys()):
         if (size := math.prod(relations[name].shape)) <= _NAMED_ATOMS:
             true = relations.pop(name).keys
             fixed[name] = true, np.setdiff1d(np.arange(size), true)
-    return replace(situation, relations=relations, fixed=fixed, hidden=situation.hidden | fixed.keys())
+    return replace(
+        evidence_arrays, relations=relations, fixed=fixed, hidden=evidence_arrays.hidden | fixed.keys()
+    )
 
 
-def _written(network: Network, false: list[int]) -> list[str]:
+def _written(network: GroundNetwork, false: list[int]) -> list[str]:
     literals, facts = np.array(false, np.intp), []
     for name, offset in network.offsets.items():
         for sign, nodes in (("", ~literals), ("!", literals)):

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mlnparse.inference.answers import best_world
-from mlnparse.inference.arrays import Array
 from mlnparse.inference.conflicts import Conflict, find_conflict
-from mlnparse.inference.moves import Moves
-from mlnparse.inference.network import TOLERANCE, Network
+from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.evidence_arrays import atom_keys, declared
+from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
+from mlnparse.inference.local_search.moves import Moves
+from mlnparse.inference.map_inference import best_world
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.situation import atom_keys, declared
 from mlnparse.logic.evidence import read_arguments
 from mlnparse.logic.source import write_atom
 
@@ -67,7 +67,7 @@ def _listed(parts: list[str]) -> str:
 def explain(problem: Problem, world: Array, optimal: bool, name: str, given: Any) -> Explanation:
     relation, predicate = problem.observed(name), declared(problem.network.theory, name)
     args = read_arguments(predicate, given)
-    atom, keys = write_atom(name, args), atom_keys(predicate, [args], problem.network.situation.domains)
+    atom, keys = write_atom(name, args), atom_keys(predicate, [args], problem.network.evidence.domains)
     if relation is not None:
         value = bool(relation.at(keys)[0])
         return Explanation(
@@ -77,7 +77,7 @@ def explain(problem: Problem, world: Array, optimal: bool, name: str, given: Any
     network, weights, options = problem.network, problem.weights, problem.options
     world, nodes = network.circuit.evaluate(world), keys + network.offsets[name]
     value, score = bool(world[nodes[0]]), float(network.scores[nodes[0]])
-    if any(keys[0] in masked for masked in network.situation.masks.get(name, ())):
+    if any(keys[0] in masked for masked in network.evidence.masks.get(name, ())):
         score = np.inf if value else -np.inf
     rules, literal = _alone(problem, world, nodes), nodes if value else ~nodes
     outcome = best_world(network, weights, options, options.deadline(), literal)
@@ -106,7 +106,7 @@ def _alone(problem: Problem, world: Array, nodes: Array) -> dict[str, float]:
     return _by_name(network, changes)
 
 
-def _by_name(network: Network, changes: Array) -> dict[str, float]:
+def _by_name(network: GroundNetwork, changes: Array) -> dict[str, float]:
     named: dict[str, float] = {}
     for rule, change in zip(network.compiled.rules, changes.tolist(), strict=True):
         if abs(change) > 1e-9:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mlnparse.errors import InfeasibleError, InputError
-from mlnparse.inference.answers import Options
-from mlnparse.inference.arrays import Array
-from mlnparse.inference.network import Network
-from mlnparse.inference.relations import Relation
-from mlnparse.inference.situation import Situation, declared
+from mlnparse.errors import InputError
+from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.evidence_arrays import EvidenceArrays, declared
+from mlnparse.inference.grounding.ground_network import GroundNetwork
+from mlnparse.inference.grounding.relations import Relation
+from mlnparse.inference.map_inference import Options
 from mlnparse.logic.compiled import Compiled, compile_rules, exclusions
 from mlnparse.logic.syntax import Atom, walk
 from mlnparse.logic.theory import Rule, Theory
@@ -31,36 +31,32 @@ class Grounder:
     def _compile(self, hidden: frozenset[str]) -> Compiled:
         return compile_rules(self.theory, self.theory.rules + exclusions(self.theory, hidden), hidden)
 
-    def network(self, situation: Situation) -> Network:
-        compiled = self._compiled(situation.hidden)
-        constants = [domain.constants for domain in situation.domains.values()]
+    def network(self, evidence_arrays: EvidenceArrays) -> GroundNetwork:
+        compiled = self._compiled(evidence_arrays.hidden)
+        constants = [domain.constants for domain in evidence_arrays.domains.values()]
         store = self._store(compiled, *constants) if sum(map(len, constants)) < 10_000 else {}
-        return Network(self.theory, compiled, situation, store)
+        return GroundNetwork(self.theory, compiled, evidence_arrays, store)
 
-    def network_of(self, rules: Sequence[Rule], situation: Situation) -> Network:
+    def network_of(self, rules: Sequence[Rule], evidence_arrays: EvidenceArrays) -> GroundNetwork:
         """Under only these rules."""
-        return Network(self.theory, compile_rules(self.theory, rules, situation.hidden), situation, {})
+        return GroundNetwork(
+            self.theory, compile_rules(self.theory, rules, evidence_arrays.hidden), evidence_arrays, {}
+        )
 
 
 @dataclass(frozen=True)
 class Problem:
     grounder: Grounder
-    network: Network
+    network: GroundNetwork
     weights: Array
     """One for each of the network's rules; 0 for a hard one."""
     options: Options
-
-    def infeasible(self) -> InfeasibleError:
-        """The error to raise when there is no world."""
-        from mlnparse.inference.conflicts import ConflictError, find_conflict
-
-        return ConflictError(find_conflict(self))
 
     def observed(self, name: str) -> Relation | None:
         """A predicate's facts, or None if it is hidden or defined."""
         if declared(self.network.theory, name).kind in ("real", "function"):
             raise InputError(f"{name} has values, and is not true or false")
-        return self.network.situation.relations.get(name)
+        return self.network.evidence.relations.get(name)
 
     def inferred(self) -> list[str]:
         """The hidden predicates, and the definitions that depend on them."""
@@ -72,15 +68,18 @@ class Problem:
 
     def showing(self, names: Sequence[str]) -> "Problem":
         """The same problem with nodes for these definitions, which have none if no rule uses them."""
-        situation = self.network.situation
+        evidence_arrays = self.network.evidence
         if not (missing := [name for name in names if name not in self.network.offsets]):
             return self
         return replace(
-            self, network=self.grounder.network(replace(situation, hidden=situation.hidden | {*missing}))
+            self,
+            network=self.grounder.network(
+                replace(evidence_arrays, hidden=evidence_arrays.hidden | {*missing})
+            ),
         )
 
 
-def written_weights(network: Network, unwritten: float | None = None) -> Array:
+def written_weights(network: GroundNetwork, unwritten: float | None = None) -> Array:
     """The weights in the rule file. A rule without one gets `unwritten`, or is an error."""
     for rule in network.compiled.rules:
         if rule.weight is None and not rule.hard and unwritten is None:

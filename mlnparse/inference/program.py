@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.files import read_text
-from mlnparse.inference.answers import Options, best_world, ranked_worlds
+from mlnparse.inference.conflicts import infeasible
+from mlnparse.inference.grounding.evidence_arrays import ground_evidence
+from mlnparse.inference.map_inference import Options, best_world, ranked_worlds
 from mlnparse.inference.problem import Grounder, Problem, written_weights
-from mlnparse.inference.situation import situate
 from mlnparse.inference.solution import Solution
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.reader import read_theory
@@ -18,7 +19,7 @@ from mlnparse.logic.syntax import Constant
 from mlnparse.logic.theory import Predicate, Rule, Theory
 
 if TYPE_CHECKING:
-    from mlnparse.inference.marginals import Marginals
+    from mlnparse.inference.marginals.marginals import Marginals
 
 MAX_BEST = 10_000
 
@@ -91,7 +92,7 @@ class Program:
         deadline, problem = options.deadline(), self.problem(evidence, options)
         if outcome := best_world(problem.network, problem.weights, options, deadline):
             return Solution(problem, outcome)
-        raise problem.infeasible()
+        raise infeasible(problem)
 
     def solve_all(
         self, batch: Iterable[Evidence], time_limit: float | None = None, solver: str | None = None
@@ -114,7 +115,7 @@ class Program:
         outcomes = islice(ranked_worlds(problem.network, problem.weights, options, deadline), k)
         if solutions := [Solution(problem, outcome) for outcome in outcomes]:
             return solutions
-        raise problem.infeasible()
+        raise infeasible(problem)
 
     def marginals(
         self,
@@ -125,7 +126,7 @@ class Program:
         solver: str | None = None,
     ) -> "Marginals":
         """Each atom's probability: exact in small components, from about `samples` worlds in others."""
-        from mlnparse.inference.marginals import Marginals
+        from mlnparse.inference.marginals.marginals import Marginals
 
         return Marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
 
@@ -140,12 +141,14 @@ class Program:
 
         `truth` gives each hidden predicate's true atoms. Each wrong atom adds `margin`.
         """
-        from mlnparse.inference.margin import structured_loss
+        from mlnparse.inference.learning.max_margin import structured_loss
 
         return structured_loss(self.problem(evidence, Options(time_limit)), evidence, truth, margin)
 
     def problem(self, evidence: Evidence | None, options: Options) -> Problem:
-        network = self.grounder.network(situate(self.theory, Evidence() if evidence is None else evidence))
+        network = self.grounder.network(
+            ground_evidence(self.theory, Evidence() if evidence is None else evidence)
+        )
         return Problem(self.grounder, network, written_weights(network), options)
 
     def __eq__(self, other: object) -> bool:

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from mlnparse.inference.grounding.violations import Violation, constant_score, find_violations
+from mlnparse.inference.ilp.branch_and_cut import Outcome
 from mlnparse.inference.problem import Problem
-from mlnparse.inference.search import Outcome
-from mlnparse.inference.violations import Violation, constant_score, find_violations
 from mlnparse.logic.syntax import Constant
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 
 from mlnparse.errors import InputError, LimitError, ModelError, RuleError
 from mlnparse.files import read_text
+from mlnparse.inference.ilp.solvers import find_solver
 from mlnparse.inference.program import Program
-from mlnparse.inference.solvers import find_solver
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import declared_names
 from mlnparse.pipeline.joint import evidence_for, example_for, infer

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mlnparse.errors import RuleError
-from mlnparse.inference.learning import learn
 from mlnparse.inference.program import Program
+from mlnparse.inference.weight_learning import learn
 from mlnparse.logic.rewriting import reweighted
 from mlnparse.pipeline.evaluation import Evaluation
 from mlnparse.pipeline.joint import example_for, infer

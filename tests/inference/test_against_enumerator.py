@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 from mlnparse import InfeasibleError, Program
-from mlnparse.inference import forest, marginals, network, relaxation, search
-from mlnparse.inference.answers import Options
-from mlnparse.inference.moves import Moves
+from mlnparse.inference.grounding import ground_network as network
+from mlnparse.inference.ilp import branch_and_cut as search
+from mlnparse.inference.ilp import relaxation
+from mlnparse.inference.ilp import tree_dp as forest
+from mlnparse.inference.local_search.moves import Moves
+from mlnparse.inference.map_inference import Options
+from mlnparse.inference.marginals import marginals
 from tests.enumerator import random_case
 
 PROGRAMS = int(os.environ.get("MLNPARSE_PROGRAMS", "300"))

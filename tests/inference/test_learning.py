@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mlnparse import Evidence, InputError, Program
-from mlnparse.inference.learning import learn
+from mlnparse.inference.weight_learning import learn
 
 SOURCE = """// Labels along a line.
 label = {A, B, C}

@@ -14,9 +14,9 @@ import pytest
 from benchmarks.engine import instances
 from benchmarks.engine.instances import DECLARATIONS, REWORDINGS, RULES, random_essay
 from mlnparse import Evidence, InfeasibleError, InputError, LimitError, Program
-from mlnparse.inference import forest
-from mlnparse.inference.answers import Options
-from mlnparse.inference.formulation import Formulation, impossible_literals
+from mlnparse.inference.ilp import tree_dp as forest
+from mlnparse.inference.ilp.formulation import Formulation, impossible_literals
+from mlnparse.inference.map_inference import Options
 
 DISCOURSE = Program.from_text(DECLARATIONS + RULES)
 SMALL = Program.from_text(
@@ -126,7 +126,8 @@ def test_ctrl_c_stops_a_long_solve(solver):
     script = f"""
 import signal
 from tests.inference.test_program import hard_problem
-from mlnparse.inference import search, solvers
+from mlnparse.inference.ilp import branch_and_cut as search
+from mlnparse.inference.ilp import solvers
 signal.signal(signal.SIGINT, signal.default_int_handler)
 search._NODES, adapter = 1, solvers.{"Highs" if solver == "highs" else "Mip"}
 inner = adapter.solve_integer
@@ -258,7 +259,7 @@ def test_what_stays_lazy_or_sparse_is_not_refused():
 
 
 def test_sampled_marginals_cross_between_worlds_that_hard_rules_keep_apart(monkeypatch):
-    monkeypatch.setattr("mlnparse.inference.marginals.MAX_STATES", 0)
+    monkeypatch.setattr("mlnparse.inference.marginals.marginals.MAX_STATES", 0)
     program = Program.from_text("P(n)\nQ(n)\nP(x) <=> Q(x).\n0.001 P(x) ^ P(x + 1)\n1 P(x)")
     found = program.marginals(Evidence({"n": 15}))
     assert not found.exact and found.error < 0.06 and found["P"] == found["Q"]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from mlnparse import Evidence, InputError, Program
-from mlnparse.inference.learning import learn
+from mlnparse.inference.weight_learning import learn
 
 TAGS = Program.from_text(
     "tag = {O, B, I}\nTag(tok, tag!)\nreal T(tag, tag)\ninside: Tag(i + 1, I) => !Tag(i, O).\n"

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from mlnparse import Evidence, InputError, LimitError, Program
-from mlnparse.inference import marginals
-from mlnparse.inference.answers import Options
-from mlnparse.inference.climbing import climb
-from mlnparse.inference.examples import broken_rules
-from mlnparse.inference.formulation import impossible_literals
-from mlnparse.inference.learning import learn
+from mlnparse.inference.ilp.formulation import impossible_literals
+from mlnparse.inference.learning.examples import broken_rules
+from mlnparse.inference.local_search.hill_climbing import climb
+from mlnparse.inference.map_inference import Options
+from mlnparse.inference.marginals import marginals
+from mlnparse.inference.weight_learning import learn
 
 CLUSTERS = Program.from_text(
     "Same(m, m)\nrefl: Same(x, x).\nsym: Same(x, y) => Same(y, x).\n"

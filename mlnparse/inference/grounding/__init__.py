@@ -1,0 +1,1 @@
+"""From rules and evidence to ground atoms, gates and groundings, as arrays."""

@@ -1,0 +1,209 @@
+"""The rules grounded on one problem: its nodes, their scores, and each term's groundings on demand."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from mlnparse.errors import LimitError
+from mlnparse.inference.grounding.arrays import NONE, Array, joined
+from mlnparse.inference.grounding.bindings import Bindings, Scope
+from mlnparse.inference.grounding.circuit import Circuit, ground_gate, hidden_literals, observed_gate
+from mlnparse.inference.grounding.cycles import has_cycle
+from mlnparse.inference.grounding.evidence_arrays import MAX_ATOMS, EvidenceArrays
+from mlnparse.inference.grounding.joins import MAX_GROUNDINGS, join, join_all, too_large
+from mlnparse.inference.grounding.relations import Domain, Relation, constants_of
+from mlnparse.logic.compiled import Compiled, Term
+from mlnparse.logic.normal import Conjunction
+from mlnparse.logic.source import write_atom
+from mlnparse.logic.syntax import Constant
+from mlnparse.logic.theory import Theory
+
+T = TypeVar("T")
+
+TOLERANCE = 1e-6
+
+# What does not depend on facts is kept for the next problem of the same size, up to this many nodes.
+_SHARED_NODES = 20_000
+# Scanning a kept table beats a join up to about this many combinations of a term's variables.
+_TABLE = 200_000
+
+
+class Groundings(NamedTuple):
+    literals: Array
+    """(literal, grounding)"""
+    amounts: Array
+    """What each adds to its rule's count when all its literals hold."""
+
+
+class GroundNetwork:
+    def __init__(
+        self, theory: Theory, compiled: Compiled, evidence_arrays: EvidenceArrays, shared: dict[Any, Any]
+    ) -> None:
+        """`shared` is a store for problems that have these rules and these domains."""
+        self.theory, self.compiled, self.evidence = theory, compiled, evidence_arrays
+        relations = dict(evidence_arrays.relations)
+        self.scope = Scope(evidence_arrays.domains, relations, compiled.types, theory.predicates)
+        self._own: dict[Any, Any] = {}
+        self._shared = shared
+        self.offsets, self.ends = self.memo("layout", False, self._layout)
+        if max(self.ends.values(), default=0) > _SHARED_NODES:
+            self._shared = self._own
+        for gate in compiled.gates:
+            if not gate.hidden:
+                relation = self.memo(gate, gate.uses_facts, partial(observed_gate, gate, self.scope))
+                relations[f"!{gate.name}" if gate.negated else gate.name] = relation
+        self.gates_use_facts = any(gate.hidden and gate.uses_facts for gate in compiled.gates)
+        self.circuit = self.memo("circuit", self.gates_use_facts, self._circuit)
+        self.scores = np.zeros(self.circuit.size)
+        for name, scores in evidence_arrays.scores.items():
+            self.scores[self.nodes(name)] = scores
+
+    def memo(self, key: Hashable, uses_facts: bool, build: Callable[[], T]) -> T:
+        store = self._own if uses_facts else self._shared
+        if key not in store:
+            store[key] = build()
+        return store[key]
+
+    def _layout(self) -> tuple[dict[str, int], dict[str, int]]:
+        gates = {gate.name: gate for gate in self.compiled.gates if gate.hidden}
+        offsets, ends, size = {}, {}, 1
+        for name in (*self.compiled.base, *gates):
+            offsets[name] = size
+            ends[name] = size = size + math.prod(self.scope.shape(name))
+            if name in gates and size > MAX_ATOMS:
+                raise too_large(gates[name].head, size, MAX_ATOMS, "ground atoms")
+            if size > MAX_ATOMS:
+                raise LimitError(
+                    f"with {name} there are over {MAX_ATOMS:,} hidden atoms, the limit; split the evidence"
+                )
+        return offsets, ends
+
+    def _circuit(self) -> Circuit:
+        size, layers = max(self.ends.values(), default=1), []
+        for gate in (gate for gate in self.compiled.gates if gate.hidden):
+            for layer, reached in ground_gate(gate, self.scope, self.offsets, size):
+                if (size := reached) > MAX_ATOMS:
+                    raise too_large(gate.head, size, MAX_ATOMS, "ground atoms")
+                layers.append(layer)
+        return Circuit(max((self.ends[name] for name in self.compiled.base), default=1), size, tuple(layers))
+
+    def nodes(self, name: str) -> slice:
+        return slice(self.offsets[name], self.ends[name])
+
+    def domains(self, name: str) -> list[Domain]:
+        return [self.scope.domains[type_name] for type_name in self.compiled.types[name]]
+
+    def atoms(self, name: str, keys: Array) -> list[tuple[Constant, ...]]:
+        """The arguments of the atoms with these keys, sorted; integers come before names."""
+        domains = self.domains(name)
+        atoms = constants_of(keys, domains)
+        try:
+            return sorted(atoms)
+        except TypeError:
+            return sorted(atoms, key=lambda atom: [(isinstance(c, str), c) for c in atom])
+
+    def written(self, node: int) -> str:
+        """The atom of a hidden or defined predicate's node, as in a `.db` file."""
+        name = next(name for name, offset in self.offsets.items() if offset <= node < self.ends[name])
+        return write_atom(name, self.atoms(name, np.array([node - self.offsets[name]]))[0])
+
+    def ruled_out(self) -> Array:
+        """The literals that the evidence makes false."""
+        parts = [NONE]
+        for name, (true, false) in self.evidence.fixed.items():
+            parts += [~(true + self.offsets[name]), false + self.offsets[name]]
+        return joined(parts)
+
+    def multiplicity(self, term: Term, conjunction: Conjunction) -> float:
+        """What one grounding counts for, factor aside, given the variables that the conjunction lacks."""
+        loose = [conjunction.types[name] for name in term.variables if name not in conjunction.variables]
+        return term.sign * math.prod([float(self.scope.domains[name].size) for name in loose], start=1.0)
+
+    def amounts(self, term: Term, rows: Bindings) -> Array:
+        times = self.multiplicity(term, rows.conjunction)
+        return rows.value(term.factor) * times if term.factor else np.full(rows.size, times)
+
+    def groundings(self, term: Term, rows: Bindings) -> Groundings:
+        literals, amounts = hidden_literals(rows, self.offsets), self.amounts(term, rows)
+        return (
+            Groundings(literals, amounts) if amounts[:1].all() else Groundings(literals[:, :0], amounts[:0])
+        )
+
+    def ground(self, term: Term, limit: int = MAX_GROUNDINGS) -> Groundings:
+        """Every grounding of the term that the facts allow."""
+        conjunction = term.conjunction
+        return self.memo(
+            term,
+            conjunction.uses_facts,
+            lambda: self.groundings(term, join_all(conjunction, self.scope, limit)),
+        )
+
+    def support(self, values: Array) -> Scope:
+        """The scope in which a hidden atom holds if its value is above 0."""
+        return replace(self.scope, relations=_Support(self, values))
+
+    def candidates(self, term: Term, support: Scope) -> Iterator[Groundings]:
+        """Groundings that include all those with no literal wholly false."""
+        if self.memo((term, "tabled"), False, lambda: self._worth_a_table(term)):
+            yield self.ground(term)
+        else:
+            for rows in join(term.conjunction.possible, support):
+                yield self.groundings(term, rows)
+
+    def _worth_a_table(self, term: Term) -> bool:
+        conjunction = term.conjunction
+        size = math.prod(self.scope.domains[conjunction.types[name]].size for name in conjunction.variables)
+        return size <= _TABLE and not conjunction.uses_facts and self._shared is not self._own
+
+    def counts(self, world: Array, weights: Array | None = None) -> Array:
+        """Each soft rule's count in a world, less a constant. Rules with a zero weight are skipped."""
+        counts, support = np.zeros(len(self.compiled.rules)), self.support(world)
+        for term in self.compiled.soft:
+            if term.conjunction.hidden and (weights is None or weights[term.rule]):
+                for literals, amounts in self.candidates(term, support):
+                    counts[term.rule] += amounts[world[literals].all(0)].sum()
+        for rule, name in self.compiled.acyclic:
+            if not self.compiled.rules[rule].hard:
+                counts[rule] -= self.is_cyclic(name, world)
+        return counts
+
+    def is_cyclic(self, name: str, world: Array) -> bool:
+        return has_cycle(world[self.nodes(name)], self.scope.shape(name)[0])
+
+    def objective(self, world: Array, weights: Array) -> float:
+        """A world's score, less a constant. A world is the truth of every literal."""
+        return float(self.scores @ world[: self.circuit.size] + weights @ self.counts(world, weights))
+
+
+def atom_blocks(network: GroundNetwork) -> Array:
+    """A block for each hidden atom, from 1, or 0 for none.
+
+    A block's atoms differ only in their `!` arguments or, if there are none, share their first argument.
+    """
+    labels, count = [], 1
+    for name in network.compiled.base:
+        shape = network.scope.shape(name)
+        inner = network.theory.predicates[name].exclusive or range(1, len(shape))
+        outer = [1 if axis in inner else size for axis, size in enumerate(shape)]
+        numbers = (count + np.arange(math.prod(outer))).reshape(outer)
+        labels.append(np.broadcast_to(numbers * (len(inner) > 0), shape).ravel())
+        count += math.prod(outer) * bool(math.prod(shape))
+    return joined(labels)
+
+
+class _Support(dict[str, Relation]):
+    def __init__(self, network: GroundNetwork, values: Array) -> None:
+        super().__init__(network.scope.relations)
+        self._network, self._values = network, values
+
+    def __missing__(self, name: str) -> Relation:
+        predicate = name.rstrip("!")
+        values = self._values[self._network.nodes(predicate)]
+        if values.dtype != bool:
+            values = values > (TOLERANCE if name == predicate else 1 - TOLERANCE)
+        relation = self[name] = Relation(self._network.scope.shape(predicate), values.nonzero()[0])
+        return relation

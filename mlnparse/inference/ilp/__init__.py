@@ -1,0 +1,1 @@
+"""The integer program of a ground network, and branch and cut on it."""

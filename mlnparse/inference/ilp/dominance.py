@@ -1,0 +1,51 @@
+"""Atoms that exclude each other and that no rule tells apart, such as the kinds of one edge.
+
+Only the best of such twins can be in a best world.
+"""
+
+import numpy as np
+
+from mlnparse.inference.grounding.arrays import Array, nodes_of
+from mlnparse.inference.grounding.ground_network import GroundNetwork
+from mlnparse.inference.ilp.constraints import Groups
+from mlnparse.logic.compiled import Term
+from mlnparse.logic.syntax import Value
+
+
+def find_twins(network: GroundNetwork, groups: dict[Term, Groups], exclusive: Array) -> Groups:
+    """`groups` are hard rules on pairs. `exclusive` marks the literals in any at-most-one group."""
+    base, random = network.circuit.base, np.random.default_rng(0)
+    # Atoms that feed the same gates and groups get the same sum of random 64-bit numbers.
+    marks = np.zeros(base, np.uint64)
+    uses = [(layer.gates, layer.inputs, len(layer.outputs)) for layer in network.circuit.layers]
+    for owners, literals, count in uses + [(g.labels, g.members, len(g.sizes)) for g in groups.values()]:
+        if len(own := (nodes_of(literals) < base).nonzero()[0]):
+            numbers = random.integers(2**64, size=2 * count, dtype=np.uint64)
+            np.add.at(marks, nodes_of(literals[own]), numbers[2 * owners[own] + (literals[own] < 0)])
+    plain = exclusive[:base] & ~_named(network, groups)
+    plain[0] = False
+    return Groups.of(marks[plain], plain.nonzero()[0])
+
+
+def _named(network: GroundNetwork, groups: dict[Term, Groups]) -> Array:
+    """The hidden atoms that a rule may use together with another."""
+    compiled, named = network.compiled, np.zeros(network.circuit.base, bool)
+    terms = [t for t in compiled.soft + compiled.hard if len(t.conjunction.hidden) > 1 and t not in groups]
+    for atom in (atom for term in terms for atom, _ in term.conjunction.atoms if atom.name in compiled.base):
+        index = tuple(
+            domain.positions.get(arg.value, slice(0)) if isinstance(arg, Value) else slice(None)  # type: ignore[arg-type]
+            for arg, domain in zip(atom.args, network.domains(atom.name), strict=True)
+        )
+        named[network.nodes(atom.name)].reshape(network.scope.shape(atom.name))[index] = True
+    for name in (name for _, name in compiled.acyclic if name in compiled.base):
+        named[network.nodes(name)] = True
+    return named
+
+
+def drop_twins(twins: Groups, costs: Array, lower: Array, upper: Array) -> None:
+    """Lower to 0 the upper bound of every twin but the best of its group."""
+    if len(members := twins.members):
+        starts = twins.sizes.cumsum() - twins.sizes
+        merits = np.where(lower[members] > 0, np.inf, np.where(upper[members] > 0, costs[members], -np.inf))
+        worse = merits < np.maximum.reduceat(merits, starts)[twins.labels]
+        upper[members[worse]] = 0

@@ -1,0 +1,1 @@
+"""The objectives that fit weights to labelled worlds."""

@@ -1,0 +1,1 @@
+"""Small changes to a world: their effects, repair and hill climbing."""

@@ -1,0 +1,68 @@
+"""Turns any point into a world that satisfies the hard rules, quickly and with no promise of success."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlnparse.inference.grounding.arrays import Array, ranks
+from mlnparse.inference.grounding.circuit import Circuit
+from mlnparse.inference.grounding.cycles import cycle_keys, graph_of, short_cycles, strong_components
+from mlnparse.inference.grounding.ground_network import GroundNetwork
+
+_ROUNDS = 200
+_CALM_ROUNDS = 20
+
+
+def broken(network: GroundNetwork, world: Array, false: Array) -> Iterator[Array]:
+    """Sets of literals that are all true and must not be, as arrays of (literal, set). `false` is a mask."""
+    if len(wrong := (world & false).nonzero()[0]):
+        yield np.where(wrong < network.circuit.size, wrong, wrong - len(world))[None]
+    for rule, name in network.compiled.acyclic:
+        if network.compiled.rules[rule].hard:
+            size = network.scope.shape(name)[0]
+            graph = graph_of(world[network.nodes(name)], size)
+            for cycle in (cycle for part in strong_components(graph) for cycle in short_cycles(graph, part)):
+                yield cycle_keys(cycle, size)[:, None] + network.offsets[name]
+    support = network.support(world)
+    for term in network.compiled.hard:
+        for literals, _ in network.candidates(term, support) if len(term.conjunction.hidden) > 1 else ():
+            if (holding := world[literals].all(0)).any():
+                yield literals[:, holding]
+                break
+
+
+def repair(network: GroundNetwork, false: Array, merits: Array) -> Array | None:
+    """Start from the atoms whose merit is above 0, and give up the literals with the least merit first."""
+    circuit, random = network.circuit, np.random.default_rng(0)
+    merits = np.concatenate((merits, -merits[::-1]))
+    merits[false], merits[false[::-1]] = -np.inf, np.inf
+    atoms = merits[: circuit.base] > 0
+    for attempt in range(_ROUNDS):
+        world = circuit.evaluate(atoms)
+        if not (sets := list(broken(network, world, false))):
+            return world
+        # Making atoms false settles more often than making them true. Noise breaks any deadlock.
+        calm = attempt < _CALM_ROUNDS
+        noisy = merits if calm else merits + random.gumbel(size=len(merits)) * (attempt - _CALM_ROUNDS) / 10
+        drop = np.zeros(len(world), bool)
+        for part in sets:
+            drop[part[(noisy[part] + 1e3 * calm * (part < 0)).argmin(0), np.arange(part.shape[1])]] = True
+        _push_down(circuit, world, drop, noisy)
+        flipped = (drop | drop[::-1])[: circuit.base].nonzero()[0]
+        flipped = flipped[np.isfinite(merits[flipped])]
+        atoms[flipped[random.random(len(flipped)) < (1 if calm else 0.7)]] ^= True
+    return None
+
+
+def _push_down(circuit: Circuit, world: Array, drop: Array, merits: Array) -> None:
+    """To make a gate's literal false, mark just enough of its inputs' literals to be made false."""
+    for layer in reversed(circuit.layers):
+        lower, lift = drop[layer.outputs], drop[~layer.outputs]
+        if not (lower.any() or lift.any()):
+            continue
+        surplus = layer.sums(world) - layer.thresholds
+        needed = np.where(lower, surplus + 1, -surplus * lift)
+        literals = np.where(lower[layer.gates], layer.inputs, ~layer.inputs)
+        edges = ((needed[layer.gates] > 0) & world[literals]).nonzero()[0]
+        gates, literals = layer.gates[edges], literals[edges]
+        drop[literals[ranks(gates, -merits[literals]) < needed[gates]]] = True

@@ -1,0 +1,1 @@
+"""Each atom's probability, summed exactly or sampled."""
