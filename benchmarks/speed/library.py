@@ -27,12 +27,17 @@ def baseline(data: Path) -> dict[str, float]:
     import torch
     import transformers
 
-    from mlnparse.scorers.encoder import REPOSITORY, REVISION, WINDOW
+    from mlnparse.encoders.description import DEFAULT_ENCODER
+    from mlnparse.encoders.encoder import WINDOW
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
-    model = transformers.AutoModel.from_pretrained(REPOSITORY, revision=REVISION, add_pooling_layer=False)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        DEFAULT_ENCODER.name, revision=DEFAULT_ENCODER.revision
+    )
+    model = transformers.AutoModel.from_pretrained(
+        DEFAULT_ENCODER.name, revision=DEFAULT_ENCODER.revision, add_pooling_layer=False
+    )
     times = {}
     for name, texts in (batches(data, "discourse") | batches(data, "roles")).items():
         windows = [

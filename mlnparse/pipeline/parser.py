@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mlnparse.encoders.description import DEFAULT_ENCODER
 from mlnparse.errors import InputError, LimitError, ModelError, RuleError
 from mlnparse.files import read_text
 from mlnparse.inference.ilp.solvers import find_solver
@@ -45,9 +46,9 @@ def load(
     model = open_model(name)
     parts, refusals = with_rules(model, rules, add_rules)
     if any(part.scorer.settings.scorer == "transformer" for part in parts.values()):
-        from mlnparse.scorers.encoder import shared_encoder
+        from mlnparse.encoders.encoder import shared_encoder
 
-        shared_encoder(device)
+        shared_encoder(DEFAULT_ENCODER, device)
     changed = any(part.program != model.parts[key].program for key, part in parts.items())
     return Parser(
         replace(model, parts=parts), time_limit, solver, explain, device, changed, tuple(refusals.items())

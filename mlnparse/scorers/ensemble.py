@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from mlnparse.encoders.description import DEFAULT_ENCODER
 from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.settings import Settings
 
@@ -46,10 +47,13 @@ def encoded(features: Features, settings: Settings, device: str = "cpu") -> Feat
     """The features with the encoder's vectors filled in, if the scorer reads them."""
     if settings.scorer != "transformer" or features.vectors is not None:
         return features
-    from mlnparse.scorers.encoder import shared_encoder
+    from mlnparse.encoders.encoder import shared_encoder
 
     return replace(
-        features, vectors=shared_encoder(device).vectors(features.text, features.spans, settings.views)
+        features,
+        vectors=shared_encoder(DEFAULT_ENCODER, device).vectors(
+            features.text, features.spans, settings.views
+        ),
     )
 
 

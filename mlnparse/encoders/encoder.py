@@ -13,13 +13,11 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from mlnparse.encoders.description import EncoderDescription
+from mlnparse.encoders.transformer import Transformer
 from mlnparse.errors import InputError, ModelError
 from mlnparse.files import replacing
-from mlnparse.scorers.transformer import Transformer
 
-REPOSITORY = "FacebookAI/xlm-roberta-base"
-REVISION = "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-LAYERS = (4, 8)
 WIDTH = 768
 WINDOW = 510
 MARGIN = 24
@@ -43,23 +41,28 @@ class Encoder:
     `MLNPARSE_CACHE` names a folder, each text's states are kept there and read back.
     """
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, description: EncoderDescription, device: str) -> None:
+        self.description = description
         try:
             torch.empty(1, device=device)
         except (RuntimeError, AssertionError, ImportError):
             raise InputError(f"PyTorch cannot use the device {device!r} here; try --device cpu") from None
-        self._tokenizer = Tokenizer.from_file(download("tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(download(description, "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # a "</s>" in an essay is text
         self._form = "int8" if device == "cpu" else "float"
         sample = self._tokenizer.encode(SAMPLE).ids if device == "cpu" else None
-        self._transformer = Transformer(download("model.safetensors"), LAYERS, sample, device)
+        self._transformer = Transformer(
+            download(description, "model.safetensors"), description.layers, sample, device
+        )
         # A task may ask twice about one text: for its words, then for the spans it found.
         self._read = lru_cache(maxsize=1)(self._tokens_and_states)
 
-    def vectors(self, text: str, spans: Sequence[Sequence[int]], views: Sequence[str]) -> NDArray[np.float16]:
-        """One row for each (start, end) of `text`, of `WIDTH` numbers for each view.
+    def vectors(
+        self, text: str, spans: Sequence[Sequence[int]], poolings: Sequence[str]
+    ) -> NDArray[np.float16]:
+        """One row for each (start, end) of `text`, of `WIDTH` numbers for each pooling.
 
-        The views are the mean state of the span's tokens (`mean`; `low` in layer 4), of its `first` two and
+        The poolings are the mean state of the span's tokens (`mean`; `low` in layer 4), of its `first` two and
         `last` three tokens, and of the three tokens `before` it.
         """
         offsets, states = self._read(text)
@@ -67,15 +70,15 @@ class Encoder:
         first = np.searchsorted(offsets[:, 1], starts, "right").clip(max=len(offsets) - 1)
         last = np.maximum(np.searchsorted(offsets[:, 0], ends), first + 1)
         ranges = {
-            "mean": (1, first, last),
+            "mean": (-1, first, last),
             "low": (0, first, last),
-            "first": (1, first, np.minimum(first + 2, last)),
-            "last": (1, np.maximum(last - 3, first), last),
-            "before": (1, np.maximum(first - 3, 0), np.maximum(first, 1)),
+            "first": (-1, first, np.minimum(first + 2, last)),
+            "last": (-1, np.maximum(last - 3, first), last),
+            "before": (-1, np.maximum(first - 3, 0), np.maximum(first, 1)),
         }
-        vectors = torch.empty(len(starts), len(views), WIDTH, dtype=torch.float16)
-        for column, view in enumerate(views):
-            layer, lows, highs = ranges[view]
+        vectors = torch.empty(len(starts), len(poolings), WIDTH, dtype=torch.float16)
+        for column, pooling in enumerate(poolings):
+            layer, lows, highs = ranges[pooling]
             for row, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
                 vectors[row, column] = states[low:high, layer].mean(0, dtype=torch.float32)
         return vectors.flatten(1).numpy()
@@ -86,7 +89,9 @@ class Encoder:
         folder = os.environ.get("MLNPARSE_CACHE")
         if not folder:
             return offsets, self._states(ids)
-        key = hashlib.sha256(repr((REVISION, LAYERS, SAMPLE, self._form, ids)).encode()).hexdigest()
+        key = hashlib.sha256(
+            repr((self.description.revision, self.description.layers, SAMPLE, self._form, ids)).encode()
+        ).hexdigest()
         path = Path(folder, f"{key}.npy")
         if not path.exists():
             with replacing(path) as scratch, scratch.open("wb") as file:
@@ -95,7 +100,7 @@ class Encoder:
 
     def _states(self, ids: list[int]) -> torch.Tensor:
         count = 1 if len(ids) <= WINDOW else -(-len(ids) // (WINDOW - 2 * MARGIN))
-        states = torch.empty(len(ids), len(LAYERS), WIDTH, dtype=torch.float16)
+        states = torch.empty(len(ids), len(self.description.layers), WIDTH, dtype=torch.float16)
         for window in range(count):
             start, end = len(ids) * window // count, len(ids) * (window + 1) // count
             low = max(start - MARGIN, 0)
@@ -104,27 +109,27 @@ class Encoder:
         return states
 
 
-def download(name: str) -> str:
+def download(description: EncoderDescription, name: str) -> str:
     """The path of one of the encoder's files, fetched from the hub unless it is already on disk."""
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return hf_hub_download(REPOSITORY, name, revision=REVISION)
+        return hf_hub_download(description.name, name, revision=description.revision)
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
         raise ModelError(
-            f"the encoder {REPOSITORY} (1.1 GB) could not be downloaded from huggingface.co "
+            f"the encoder {description.name} (1.1 GB) could not be downloaded from huggingface.co "
             f"({type(error).__name__}); try again online, or use a model that needs no download, "
             "such as discourse-fast"
         ) from error
 
 
-def shared_encoder(device: str = "cpu") -> Encoder:
+def shared_encoder(description: EncoderDescription, device: str = "cpu") -> Encoder:
     """The process's one encoder for a device."""
     with _LOADING:
-        return _encoder(device)
+        return _encoder(description, device)
 
 
 @cache
-def _encoder(device: str) -> Encoder:
-    return Encoder(device)
+def _encoder(description: EncoderDescription, device: str) -> Encoder:
+    return Encoder(description, device)

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from mlnparse.scorers.quantised import QuantisedLinear
+from mlnparse.encoders.quantised import QuantisedLinear
 
 HEAD_WIDTH = 64
 FIRST_POSITION = 2

@@ -1,0 +1,1 @@
+"""What a model folder says about its encoder, and running it."""
