@@ -62,8 +62,8 @@ class Encoder:
     ) -> NDArray[np.float16]:
         """One row for each (start, end) of `text`, of `WIDTH` numbers for each pooling.
 
-        The poolings are the mean state of the span's tokens (`mean`; `low` in layer 4), of its `first` two and
-        `last` three tokens, and of the three tokens `before` it.
+        The poolings are the mean state of the span's tokens (`mean`; `low` in layer 4), of its `first`
+        two and `last` three tokens, and of the three tokens `before` it.
         """
         offsets, states = self._read(text)
         starts, ends = np.asarray(spans, dtype=np.int64).reshape(-1, 2).T
