@@ -10,13 +10,12 @@ from mlnparse.formats.columns import Value
 from mlnparse.formats.source import Failure
 from mlnparse.text.document import Document
 from mlnparse.text.plain import one_line, visible
+from mlnparse.text.view import view_of
 
 ERROR = "error"
 _SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
 _OUR_COLUMNS = {"id", "thesis", "structure", "key_units", ERROR, *_SCORE_COLUMNS, *_LAST_COLUMNS}
-# What a reader of each task's table looks for first.
-_KEY_LABELS = {"MajorClaim", "Claim", "CONCLUSION", "RPC", "reason"}
 
 # What a spreadsheet takes for a formula, also behind spaces and, in Japanese, at full width.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -39,12 +38,13 @@ def to_row(document: Document) -> dict[str, Value]:
     def quote(index: int) -> str:
         return one_line(document.quote(document.units[index]), document.language)
 
-    if document.task == "discourse" or document.thesis is not None:
+    view = view_of(document)
+    if view.essay or document.thesis is not None:
         row["thesis"] = None if document.thesis is None else quote(document.thesis)
         row["structure"] = document.structure
-    if document.task != "discourse":
+    if not view.essay:
         row["key_units"] = "\n".join(
-            quote(at) for at, unit in enumerate(document.units) if unit.label in _KEY_LABELS
+            quote(at) for at, unit in enumerate(document.units) if unit.label in view.key_labels
         )
     labels = Counter(unit.label for unit in document.units if unit.label)
     last = (

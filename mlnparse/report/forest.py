@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mlnparse.text.document import Document, Edge
+from mlnparse.text.view import view_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Forest:
         children: list[list[int]] = [[] for _ in range(count)]
         for unit, hung in enumerate(stem):
             (children[hung.target] if hung else roots).append(unit)
-        roots.sort(key=lambda unit: not is_central(document, unit))
+        central = central_units(document)
+        roots.sort(key=lambda unit: unit not in central)
         return Forest(roots, stem, others, children)
 
     def descend(self, units: list[int]) -> Iterator[int]:
@@ -47,9 +49,10 @@ class Forest:
         return [stem, *self.others[unit]] if stem else self.others[unit]
 
 
-def is_central(document: Document, unit: int) -> bool:
-    """Whether the unit is the thesis or a major claim."""
-    return unit == document.thesis or document.units[unit].label == "MajorClaim"
+def central_units(document: Document) -> list[int]:
+    """The thesis, or the major claims."""
+    labels = view_of(document).central
+    return [at for at, unit in enumerate(document.units) if at == document.thesis or unit.label in labels]
 
 
 def detached(document: Document) -> set[int]:

@@ -19,8 +19,8 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from mlnparse.report import graph
-from mlnparse.report.forest import Forest, detached, is_central
-from mlnparse.report.outline import PARTS, headings_above, left_out, outline
+from mlnparse.report.forest import Forest, central_units, detached
+from mlnparse.report.outline import headings_above, left_out, outline
 from mlnparse.report.overview import table_row
 from mlnparse.report.rows import text_rows
 from mlnparse.report.wording import Wording, mark, percent
@@ -74,12 +74,12 @@ def render_section(document: Document) -> str:
             "kinds": sorted(used, key=lambda kind: (kind not in ("causal", "support"), kind)),
             "columns": columns,
             "pieces": graph.pieces(document.edges, places, columns),
-            "central": [unit for unit in range(len(document.units)) if is_central(document, unit)],
+            "central": central_units(document),
             "detached": detached(document),
         }
     else:
         listed = outline(document)
-        headings = headings_above(document, listed) if say.task == "roles" else set()
+        headings = headings_above(document, listed)
         view |= {"listed": set(listed), "headings": headings, "left_out": left_out(document, headings)}
     section = _template("section.html").render(
         view,
@@ -120,7 +120,7 @@ def _template(name: str) -> Template:
     environment = Environment(
         loader=FunctionLoader(_source), autoescape=True, finalize=_inert, undefined=StrictUndefined
     )
-    environment.globals |= {"mark": mark, "percent": percent, "parts": PARTS, "along": _along}
+    environment.globals |= {"mark": mark, "percent": percent, "along": _along}
     return environment.get_template(name)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mlnparse.report.forest import detached
+from mlnparse.report.forest import central_units, detached
 from mlnparse.report.outline import outline
 from mlnparse.report.wording import Wording, mark
 from mlnparse.text.plain import one_line
@@ -20,17 +20,16 @@ def table_row(say: Wording) -> dict[str, Any]:
         row |= {"score": score.value, "scale": score.scale, "fitted": one_line(score.fitted_on)}
     elif score:
         row["withheld"] = True
-    central = [unit for unit in document.units if unit.label == "MajorClaim"]
+    central = central_units(document)
     if document.thesis is not None:
-        central = [document.units[document.thesis]]
         cells["detached"] = len(detached(document))
-    if say.task == "argument":
+    if say.view.graph and not say.view.essay:
         cells["links"] = len(document.edges)
     elif not say.is_graph:
-        cells["reasons" if say.task == "reasons" else "outline"] = len(outline(document))
+        cells[say.view.outline_phrase] = len(outline(document))
     withheld = f"{say('withheld')}: {say.withheld(score)}" if score and score.value is None else ""
     cells |= {
-        "thesis": document.quote(central[0]) if central else "",
+        "thesis": document.quote(document.units[central[0]]) if central else "",
         "structure": say.name("structures", document.structure),
         "notes": say.joined((withheld, say.time_limit() and say("time_limit"))),
     }

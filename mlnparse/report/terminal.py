@@ -2,8 +2,8 @@
 
 import re
 
-from mlnparse.report.forest import Forest, detached, is_central
-from mlnparse.report.outline import PARTS, headings_above, left_out, outline
+from mlnparse.report.forest import Forest, central_units, detached
+from mlnparse.report.outline import headings_above, left_out, outline
 from mlnparse.report.wording import Wording, mark, percent
 from mlnparse.report.wrapping import cells, wrap
 from mlnparse.text.document import Document, Edge
@@ -32,8 +32,8 @@ def render(document: Document, width: int = 100, colour: bool = False) -> str:
     screen.add(say.noted(document.id, say.size()) if document.id else say.size(), style=_BOLD)
     screen.fields(say.context())
     screen.gap()
-    if not document.units and say.task == "argument":
-        screen.add(say("no_components"))
+    if not document.units and say.unit == "component":
+        screen.add(say(say.view.empty_phrase))
     elif say.is_graph:
         _tree(screen, say)
     else:
@@ -103,7 +103,7 @@ class _Screen:
 
 def _tree(screen: _Screen, say: Wording) -> None:
     document = say.document
-    forest, loose = Forest.of(document), detached(document)
+    forest, loose, central = Forest.of(document), detached(document), central_units(document)
     # Below this depth the text would have no room, so units are listed flat and name their heads.
     deepest = screen.width // 2 // 3 - 1
     stack = [(root, 0, "", "") for root in reversed(forest.roots)]
@@ -114,7 +114,7 @@ def _tree(screen: _Screen, say: Wording) -> None:
             below = sorted(forest.descend(below)) if depth < deepest else []
         stem, number = forest.stem[unit], f"{unit + 1} "
         notes = [say("thesis_tag")] if unit == document.thesis else [say("detached")] if unit in loose else []
-        if say.task != "discourse":
+        if not say.view.essay:
             notes.append(_with_confidence(say.role(document.units[unit]), document.units[unit].confidence))
         if stem:
             notes.append(_edge(say, stem, name_head=depth == deepest))
@@ -126,7 +126,7 @@ def _tree(screen: _Screen, say: Wording) -> None:
             branch + number,
             trunk + ("│" if below else "").ljust(len(number)),
             say.joined(notes),
-            _BOLD if is_central(document, unit) else _STYLES.get(stem.label if stem else "", _CYAN),
+            _BOLD if unit in central else _STYLES.get(stem.label if stem else "", _CYAN),
         )
         for child in reversed(below):
             last = child == below[-1]
@@ -149,8 +149,8 @@ def _outline(screen: _Screen, say: Wording) -> None:
     listed = outline(document)
     digits = len(str(len(document.units)))
     if not listed:
-        screen.add(say("no_reasons" if say.task == "reasons" else "no_outline"))
-    headings = headings_above(document, listed) if say.task == "roles" else set()
+        screen.add(say(say.view.empty_phrase))
+    headings = headings_above(document, listed)
     for index in sorted([*listed, *headings]):
         unit = document.units[index]
         if index in headings:
@@ -158,14 +158,14 @@ def _outline(screen: _Screen, say: Wording) -> None:
                 screen.gap()
             screen.add(document.quote(unit), style=_BOLD)
             continue
-        part = PARTS.get(unit.label or "", "")
+        part = say.view.parts.get(unit.label or "", "")
         screen.add(
             document.quote(unit),
             f"  {index + 1:>{digits}} ",
             tag=_with_confidence(say.role(unit), unit.confidence),
             style=_STYLES.get(part, _CYAN),
         )
-    if say.task != "reasons" and (omitted := left_out(document, headings)):
+    if omitted := left_out(document, headings):
         screen.gap()
         counts = say.joined(f"{say.name('labels', label)} {count:,}" for label, count in omitted)
         screen.add(f"{say('left_out')}: {counts}", style=_DIM)

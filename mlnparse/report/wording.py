@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mlnparse.text.document import BrokenRule, Document, Edge, Score, Unit
 from mlnparse.text.language import detect_language
+from mlnparse.text.view import view_of
 from mlnparse.text.wordlists import wordlist
 
 
@@ -25,9 +26,9 @@ class Wording:
         self.document = document
         self.language = document.language or detect_language(document.text)
         self.tables = wordlist("report", self.language)
-        self.task = document.task or _likely_task(document)
-        self.is_graph = self.task in ("discourse", "argument") or bool(document.edges)
-        self.unit = "component" if self.task == "argument" else "sentence"
+        self.view = view_of(document)
+        self.is_graph = self.view.graph or bool(document.edges)
+        self.unit = self.view.unit
 
     def __call__(self, key: str, count: int = 1, **values: object) -> str:
         """The phrase of that key, singular or plural by `count`."""
@@ -114,11 +115,11 @@ class Wording:
         return entries
 
     def context(self) -> list[tuple[str, str]]:
-        """A debate post's topic and stance, each after its heading."""
-        meta = self.document.meta if self.task == "reasons" else {}
+        """What the view shows above the text, such as a debate post's topic, each after its heading."""
+        meta = self.document.meta
         return [
-            (self(key), self.name("stances", str(meta[key])))
-            for key in ("topic", "stance")
+            (self.name("phrases", key), self.name("stances", str(meta[key])))
+            for key in self.view.context
             if meta.get(key) not in (None, "")
         ]
 
@@ -131,13 +132,3 @@ def mark(value: float, score: Score) -> str:
 def percent(confidence: float | None) -> str:
     """A confidence, which is never rounded up to certainty."""
     return "" if confidence is None else f"{min(confidence, 0.99) if confidence < 1 else confidence:.0%}"
-
-
-def _likely_task(document: Document) -> str:
-    """Labelled records need not name their task."""
-    labels = {unit.label for unit in document.units} - {None}
-    if labels <= {"opinion", "narrative"}:
-        return "discourse"
-    if labels <= {"reason", "other"}:
-        return "reasons"
-    return "argument" if document.edges or labels & {"MajorClaim", "Claim", "Premise"} else "roles"

@@ -9,15 +9,15 @@ from numbers import Integral, Real
 from typing import Any
 
 from mlnparse.errors import InputError
-from mlnparse.text.document import BrokenRule, Document, Edge, Feedback, Inference, Score, Unit
+from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, Record, Score, Unit
+from mlnparse.text.view import view_of
 from mlnparse.text.language import LANGUAGES, detect_language
 from mlnparse.text.paragraphs import split_paragraphs
 
 FORMAT_VERSION = 1
 
-_KEYS = {"format_version", *(field.name for field in dataclasses.fields(Document))}
+_KEYS = {"format_version", *(field.name for field in dataclasses.fields(Record))}
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_GRAPH_TASKS = ("discourse", "argument")
 _KINDS: dict[str, Any] = {
     "a string": str,
     "a whole number": (int, Integral),
@@ -28,13 +28,13 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def to_record(document: Document) -> dict[str, Any]:
+def to_record(document: Record) -> dict[str, Any]:
     """The document as plain lists and dictionaries. What it lacks is left out."""
     record: dict[str, Any] = {"format_version": FORMAT_VERSION}
     record |= _present(document, "id", "language", "task", "text")
     if document.units or document.task:
         record["units"] = [_present(unit, *Unit.__slots__) for unit in document.units]
-    if document.edges or document.task in _GRAPH_TASKS:
+    if document.edges or (document.task and view_of(document).graph):
         record["edges"] = [_present(edge, *Edge.__slots__) for edge in document.edges]
     record |= _present(document, "thesis", "structure")
     if score := document.score:
@@ -67,8 +67,8 @@ def _present(item: object, *names: str) -> dict[str, Any]:
     return found
 
 
-def from_record(record: object) -> Document:
-    """Check a record and build its document. Keys that are not ours move into `meta`."""
+def checked_fields(record: object) -> dict[str, Any]:
+    """Check a record and give its document's fields. Keys that are not ours move into `meta`."""
     if not isinstance(record, Mapping):
         raise InputError(f'a record is an object such as {{"text": "..."}}, not {_shown(record)}')
     top = _Fields(record, "")
@@ -94,22 +94,22 @@ def from_record(record: object) -> Document:
             key = f"{key}_"
         meta[key] = value
     marks = _Fields(top.get("scores", "an object", {}), "scores.")
-    return Document(
-        text=text,
-        id=str(record["id"]) if type(record.get("id")) is int else top.get("id", "a string"),
-        language=language,
-        task=top.get("task", "a string"),
-        units=units,
-        edges=tuple(_edge(edge, len(units)) for edge in top.each("edges")),
-        thesis=None if record.get("thesis") is None else top.unit("thesis", len(units)),
-        structure=top.get("structure", "a string"),
-        score=_score(_Fields(record["score"], "score.")) if predicted else None,
-        feedback=tuple(_feedback(remark, len(units)) for remark in top.each("feedback")),
-        inference=None if record.get("inference") is None else _inference(top.inner("inference")),
-        scores=marks.numbers(),
-        facts=dict(top.get("facts", "an object", {})),
-        meta=meta,
-    )
+    return {
+        "text": text,
+        "id": str(record["id"]) if type(record.get("id")) is int else top.get("id", "a string"),
+        "language": language,
+        "task": top.get("task", "a string"),
+        "units": units,
+        "edges": tuple(_edge(edge, len(units)) for edge in top.each("edges")),
+        "thesis": None if record.get("thesis") is None else top.unit("thesis", len(units)),
+        "structure": top.get("structure", "a string"),
+        "score": _score(_Fields(record["score"], "score.")) if predicted else None,
+        "feedback": tuple(_feedback(remark, len(units)) for remark in top.each("feedback")),
+        "inference": None if record.get("inference") is None else _inference(top.inner("inference")),
+        "scores": marks.numbers(),
+        "facts": dict(top.get("facts", "an object", {})),
+        "meta": meta,
+    }
 
 
 @dataclasses.dataclass(slots=True)

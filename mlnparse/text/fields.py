@@ -1,0 +1,91 @@
+"""What is known of a text's structure. Offsets are code points into the unchanged text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A sentence or clause, `text[start:end]`. `confidence` is the probability that `label` is right."""
+
+    start: int
+    end: int
+    paragraph: int = 0
+    label: str | None = None
+    stance: str | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A link from the dependent unit `source` (satellite, premise) to its head `target`."""
+
+    source: int
+    target: int
+    label: str
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A predicted mark with its 90% interval; or no `value`, and the reason in `withheld`."""
+
+    value: float | None
+    interval: tuple[float, float] | None = None
+    fitted_on: str = ""
+    withheld: str | None = None
+    scale: tuple[float, float] | None = None
+    raters: Mapping[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """One remark in the essay's language, about the units that it lists."""
+
+    kind: str
+    units: tuple[int, ...]
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class BrokenRule:
+    """One grounding of a soft rule that the graph breaks, and what that costs."""
+
+    rule: str
+    variables: Mapping[str, int | str]
+    cost: float
+
+
+@dataclass(frozen=True, slots=True)
+class Inference:
+    """How the solve ended. `optimal` is false only when the time limit was hit."""
+
+    optimal: bool = True
+    gap: float = 0.0
+    violations: tuple[BrokenRule, ...] = ()
+    explanations: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The fields of a `Document`. `scores` are raters' marks; `score` is predicted."""
+
+    text: str
+    id: str | None = None
+    language: str | None = None
+    task: str | None = None
+    units: tuple[Unit, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    thesis: int | None = None
+    structure: str | None = None
+    score: Score | None = None
+    feedback: tuple[Feedback, ...] = ()
+    inference: Inference | None = None
+    scores: Mapping[str, float] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    def quote(self, unit: Unit) -> str:
+        """The unit's stretch of the text."""
+        return self.text[unit.start : unit.end]
