@@ -19,7 +19,7 @@ from sklearn.preprocessing import normalize
 from benchmarks.corpora.arguments import essays
 from mlnparse import Program
 from mlnparse.pipeline.joint import evidence_for
-from mlnparse.pipeline.task import Labels, Part, Reading
+from mlnparse.pipeline.task import Labels, Pipeline, ScoredDocument
 from mlnparse.scorers.features import Bags, Features, Floats, Scores, Shape
 from mlnparse.scorers.folds import assign_folds, fit_ensemble
 from mlnparse.scorers.likelihood import probabilities
@@ -99,7 +99,7 @@ def solved(
     links = np.split(links, np.cumsum([len(part.pairs.sources) for part in parts]))
     for document, part, claim, link in zip(documents, parts, claims, links, strict=False):
         beliefs = Scores(np.column_stack([claim, 1 - claim]), np.zeros((2, 2)), link[:, None], claim)
-        evidence = evidence_for(TASK, Part(LABELS, None, program), Reading(document, part, beliefs, beliefs))
+        evidence = evidence_for(TASK, Pipeline(LABELS, None, program), ScoredDocument(document, part, beliefs, beliefs))
         found = set(program.solve(evidence).true("Link"))
         chosen += [pair in found for pair in zip(part.pairs.sources, part.pairs.targets, strict=True)]
     return np.array(chosen)

@@ -15,50 +15,50 @@ from benchmarks.corpora import graphs, rst
 from mlnparse import Document, Parser, Program
 from mlnparse.pipeline.evaluation import Evaluation
 from mlnparse.pipeline.joint import evidence_for
-from mlnparse.pipeline.task import Reading
+from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.tasks.discourse import KINDS
 from mlnparse.tasks.discourse.scoring import ungraded
 from mlnparse.text.document import Edge
 
-Decoder = Callable[[Reading], Sequence[Edge]]
+Decoder = Callable[[ScoredDocument], Sequence[Edge]]
 
 
-def previous(reading: Reading) -> list[Edge]:
+def previous(scored: ScoredDocument) -> list[Edge]:
     """Each sentence to the one before, with the commonest label."""
-    return [Edge(unit, unit - 1, "additional") for unit in range(1, len(reading.document.units))]
+    return [Edge(unit, unit - 1, "additional") for unit in range(1, len(scored.document.units))]
 
 
-def thresholded(reading: Reading) -> list[Edge]:
-    return [Edge(i, j, KINDS[k]) for i, j, k in np.argwhere(reading.edge_grid() > 0.5).tolist()]
+def thresholded(scored: ScoredDocument) -> list[Edge]:
+    return [Edge(i, j, KINDS[k]) for i, j, k in np.argwhere(scored.edge_grid() > 0.5).tolist()]
 
 
-def best_heads(parser: Parser, reading: Reading) -> list[Edge]:
-    gains, kinds = _gains(parser, reading)
+def best_heads(parser: Parser, scored: ScoredDocument) -> list[Edge]:
+    gains, kinds = _gains(parser, scored)
     return [Edge(i, j, KINDS[kinds[i, j]]) for i, j in enumerate(gains.argmax(1).tolist()) if gains[i, j] > 0]
 
 
-def best_tree(parser: Parser, reading: Reading) -> list[Edge]:
+def best_tree(parser: Parser, scored: ScoredDocument) -> list[Edge]:
     """Chu, Liu and Edmonds's algorithm. As in the labels, several sentences may have no head."""
-    gains, kinds = _gains(parser, reading)
+    gains, kinds = _gains(parser, scored)
     graph = networkx.DiGraph()
     graph.add_weighted_edges_from((j, i, gains[i, j]) for i, j in np.argwhere(gains > 0).tolist())
     return [Edge(i, j, KINDS[kinds[i, j]]) for j, i in networkx.maximum_branching(graph).edges]
 
 
-def _gains(parser: Parser, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
+def _gains(parser: Parser, scored: ScoredDocument) -> tuple[np.ndarray, np.ndarray]:
     """What each pair's best kind gains over having no head, on the very scores that the ILP is given."""
-    scores = evidence_for(parser.model.task, parser.part(), reading).scores
+    scores = evidence_for(parser.model.task, parser.pipeline(), scored).scores
     return scores["Edge"].max(2) - scores["Root"][:, None], scores["Edge"].argmax(2)
 
 
-def ilp(parser: Parser, reading: Reading) -> Sequence[Edge]:
-    return parser.decide(reading).document.edges
+def ilp(parser: Parser, scored: ScoredDocument) -> Sequence[Edge]:
+    return parser.decide(scored).document.edges
 
 
 def without(parser: Parser, rule: str) -> Parser:
     program = Program.from_text(re.sub(rf"(?m)^{rule}:.*", "", parser.program().source))
     return replace(
-        parser, model=replace(parser.model, parts={"any": replace(parser.part(), program=program)})
+        parser, model=replace(parser.model, pipelines={"any": replace(parser.pipeline(), program=program)})
     )
 
 
@@ -68,9 +68,9 @@ def valid(edges: Sequence[Edge]) -> bool:
     return len({edge.source for edge in edges}) == len(edges) and networkx.is_directed_acyclic_graph(graph)
 
 
-def measure(parser: Parser, readings: Sequence[Reading], decoder: Decoder) -> tuple[Evaluation, float]:
-    gold = [reading.document for reading in readings]
-    parsed = [replace(reading.document, edges=tuple(decoder(reading))) for reading in readings]
+def measure(parser: Parser, readings: Sequence[ScoredDocument], decoder: Decoder) -> tuple[Evaluation, float]:
+    gold = [scored.document for scored in readings]
+    parsed = [replace(scored.document, edges=tuple(decoder(scored))) for scored in readings]
     return Evaluation.of(parser.model.task, gold, parsed), float(np.mean([valid(d.edges) for d in parsed]))
 
 
@@ -83,7 +83,7 @@ def report(model: str, sets: dict[str, list[Document]]) -> None:
         "best tree": partial(best_tree, parser),
         "ILP": partial(ilp, parser),
     }
-    dev: list[Reading] = []
+    dev: list[ScoredDocument] = []
     for name, documents in sets.items():
         readings = [parser.read(document) for document in documents]
         dev += readings * (name in graphs.SETS)

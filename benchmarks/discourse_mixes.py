@@ -14,7 +14,7 @@ from benchmarks.corpora import graphs, rst
 from benchmarks.discourse import best_tree, measure
 from mlnparse import Document, Parser
 from mlnparse.pipeline.model import Model
-from mlnparse.pipeline.task import Part
+from mlnparse.pipeline.task import Pipeline
 from mlnparse.scorers.ensemble import Ensemble, encoded, member_type
 from mlnparse.scorers.folds import assign_folds
 from mlnparse.tasks.discourse import TASK
@@ -55,7 +55,7 @@ def fitted(documents: Sequence[Document], scorer: str) -> Parser:
     ensemble = Ensemble(
         shape, settings, ((kind, 1.0, member_type(kind).fit(features, answers, shape, settings)),)
     )
-    return Parser(Model(TASK, {"any": Part(labels, ensemble, TASK.program("any", labels))}))
+    return Parser(Model(TASK, {"any": Pipeline(labels, ensemble, TASK.program("any", labels))}))
 
 
 def main(data: Path, scorer: str) -> None:

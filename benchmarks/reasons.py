@@ -74,18 +74,18 @@ def model_rows(name: str, posts: Sequence[Document], folds: Sequence[int]) -> di
     rows, picks = defaultdict(list), defaultdict(list)
     for fold in sorted(set(folds)):
         model = trained(name, [post for post, number in zip(posts, folds, strict=True) if number != fold])
-        ((key, part),) = model.parts.items()
-        lenient = replace(model, parts={key: replace(part, program=part.program.extend(NO_REDUNDANCY))})
+        ((key, part),) = model.pipelines.items()
+        lenient = replace(model, pipelines={key: replace(part, program=part.program.extend(NO_REDUNDANCY))})
         parsers = {name: Parser(model), f"{name}, no redundancy rule": Parser(lenient)}
         for post in (post for post, number in zip(posts, folds, strict=True) if number == fold):
-            reading = parsers[name].read(post)
+            scored = parsers[name].read(post)
             for title, parser in parsers.items():
-                rows[title].append(parser.decide(reading).document)
+                rows[title].append(parser.decide(scored).document)
             rows[f"{name}, no topic or stance"].append(parsers[name](replace(post, meta={})))
             for kind, longer, *places in repeats(post):
-                reading = parsers[name].read(longer)
+                scored = parsers[name].read(longer)
                 for title, parser in parsers.items():
-                    units = parser.decide(reading).document.units
+                    units = parser.decide(scored).document.units
                     picks[f"{title}, {kind}"].append(sum(units[place].label == "reason" for place in places))
     for title, counts in picks.items():
         never, once, twice = np.bincount(counts, minlength=3)

@@ -41,8 +41,8 @@ PAPER: dict[str, tuple[str, dict[str, Any]]] = {
 def cross_validated(judgments: Sequence[Document], scorer: str, settings: dict[str, Any]) -> Evaluation:
     """Each judgment is labelled by scorers that never saw it."""
     training = mlnparse.train("roles", judgments, scorer=scorer, settings=settings)
-    parsed = (Parser(training.model).decide(reading).document for reading in training.held_out)
-    return Evaluation.of(training.model.task, (reading.document for reading in training.held_out), parsed)
+    parsed = (Parser(training.model).decide(scored).document for scored in training.held_out)
+    return Evaluation.of(training.model.task, (scored.document for scored in training.held_out), parsed)
 
 
 def report(title: str, result: Evaluation, baseline: Evaluation | None = None) -> None:

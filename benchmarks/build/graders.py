@@ -63,13 +63,13 @@ def japanese_sample(parser: Parser, training: Training) -> Sample:
         for r in training.held_out
         if r.document.id in levels
     ]
-    decided = [parser.decide(reading) for reading in readings]
+    decided = [parser.decide(scored) for scored in readings]
     # The paper's own experiment, on reference graphs.
     references = [
         replace(ours, document=with_thesis(replace(ours.document, edges=reference.document.edges)))
         for ours, reference in zip(decided, readings, strict=True)
     ]
-    profiles = [profile_of(essay_of(reading), baseline=True) for reading in references]
+    profiles = [profile_of(essay_of(scored), baseline=True) for scored in references]
     sample = sample_of(parser, decided, held_out=True, baseline=True)
     for name in list(ABLATION)[1:3]:
         show(f"reference graphs, {name}", cross_validate(replace(sample, profiles=profiles), ABLATION[name]))

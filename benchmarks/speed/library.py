@@ -70,12 +70,12 @@ def model_times(data: Path, name: str) -> dict[str, Any]:
 def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
     """The mean seconds a text in each stage of a discourse parse."""
     from mlnparse.pipeline.joint import infer
-    from mlnparse.pipeline.parser import prepared, reading_of
+    from mlnparse.pipeline.parser import prepared, ScoredDocument.of
     from mlnparse.scorers.ensemble import encoded
     from mlnparse.text.cues import sentence_cues
     from mlnparse.text.normalise import model_copy
 
-    task, part, laps = parser.model.task, parser.part(), {}
+    task, part, laps = parser.model.task, parser.pipeline(), {}
     settings = part.scorer.settings
 
     def lap(stage: str, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -97,9 +97,9 @@ def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
         laps["pair features"][-1] -= laps["words and cues"][-1]  # they are found again in there
         features = lap("encoder", encoded, features, settings)
         scores = lap("pair scores", part.scorer.score, features)
-        reading = reading_of(document, features, scores, part.scorer.shape)
-        reading = replace(reading, document=lap("solve", infer, task, part, reading))
-        lap("score and feedback", task.graded, reading, parser.model.graders[document.language])
+        scored = ScoredDocument.of(document, features, scores, part.scorer.shape)
+        scored = replace(scored, document=lap("solve", infer, task, part, scored))
+        lap("score and feedback", task.graded, scored, parser.model.graders[document.language])
     return {stage: sum(times) / len(times) for stage, times in laps.items()}
 
 

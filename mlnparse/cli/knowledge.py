@@ -39,7 +39,7 @@ def knowledge(
     """List the distinct reasons that posts give for each stance, with counts and sources."""
     from mlnparse.formats import read_documents
     from mlnparse.pipeline.parser import load
-    from mlnparse.tasks.reasons import OTHER, REASON
+    from mlnparse.tasks.reasons import OTHER, REASON, TASK
     from mlnparse.tasks.reasons.knowledge import gather
 
     failures = []
@@ -51,7 +51,7 @@ def knowledge(
     @cache
     def parser() -> "Parser":
         loaded = load(model)
-        if loaded.model.task.name != "reasons":
+        if loaded.model.task is not TASK:
             raise InputError(
                 f"{model} does not find reasons; use reasons, reasons-fast or one trained like them"
             )

@@ -89,7 +89,8 @@ def _from_documents(
     from mlnparse.formats import read_documents
     from mlnparse.inference import weight_learning as learning
     from mlnparse.logic.rewriting import declared_names
-    from mlnparse.pipeline.parser import labelled, load
+    from mlnparse.pipeline.checks import labelled
+    from mlnparse.pipeline.parser import load
 
     original = load(model)
     task = original.model.task

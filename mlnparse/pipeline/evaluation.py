@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InputError
-from mlnparse.pipeline.parser import Item, Parser, labelled
+from mlnparse.pipeline.checks import Item, labelled, require_labels
+from mlnparse.pipeline.parser import Parser
 from mlnparse.pipeline.task import Labels, Tally, Task
 from mlnparse.scorers.features import Floats
 from mlnparse.text.document import Document, Unit
@@ -67,7 +68,7 @@ def evaluate(parser: Parser, documents: Iterable[Item], *, raw: bool = False) ->
     """Parse labelled documents and count what is right. With `raw`, the parser must also find the units."""
     task, tallies = parser.model.task, []
     for gold in (labelled(item, task) for item in documents):
-        _check_spelling(task, gold, parser.part(gold.language).labels)
+        _check_spelling(task, gold, parser.pipeline(gold.language).labels)
         units = () if raw else tuple(Unit(unit.start, unit.end, unit.paragraph) for unit in gold.units)
         tallies.append(task.tally(gold, parser(replace(gold, units=units, edges=()))))
     require_labels(task, tallies)
@@ -84,11 +85,6 @@ def _check_spelling(task: Task, gold: Document, labels: Labels) -> None:
                 raise InputError(
                     f"{gold.id or 'a document'} has the label {name!r}; this model's are {', '.join(known)}"
                 )
-
-
-def require_labels(task: Task, tallies: Iterable[Tally]) -> None:
-    if not any(count for tally in tallies for (_, what), count in tally.items() if what == "gold"):
-        raise InputError(f"the documents hold no labels of the task {task.name}; are they for another task?")
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:

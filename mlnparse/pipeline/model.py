@@ -16,17 +16,18 @@ from safetensors.numpy import load_file, save
 from mlnparse.errors import InputError, ModelError
 from mlnparse.files import read_text, replacing
 from mlnparse.inference.program import Program
-from mlnparse.pipeline.task import TASKS, Labels, Part, Task, find_task
+from mlnparse.pipeline.migrations import FORMAT_VERSION, migrated
+from mlnparse.pipeline.task import FeatureSet, Labels, Pipeline, Task, find_task
+from mlnparse.registry import BUILT_IN, UnknownTaskError
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.text.language import LANGUAGES
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
 
-FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parents[1] / "models"
-NAMES = tuple(name for task in TASKS for name in (task, f"{task}-fast"))
-# The key of a part that serves every language.
+NAMES = tuple(name for task in BUILT_IN for name in (task, f"{task}-fast"))
+# The key of a pipeline that serves every language.
 ANY = "any"
 
 _DAMAGE = (
@@ -46,10 +47,10 @@ _OWN_FILE = re.compile(
 
 @dataclass(frozen=True)
 class Model:
-    """`parts` and `graders` are keyed by language."""
+    """`pipelines` and `graders` are keyed by language."""
 
     task: Task
-    parts: Mapping[str, Part]
+    pipelines: Mapping[str, Pipeline]
     graders: Mapping[str, "Grader"] = field(default_factory=dict)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -67,7 +68,7 @@ class Model:
                 description = {
                     "format_version": FORMAT_VERSION,
                     "task": self.task.name,
-                    "parts": {key: _write_part(part, scratch, key) for key, part in self.parts.items()},
+                    "pipelines": {key: _write_pipeline(own, scratch, key) for key, own in self.pipelines.items()},
                     "graders": {
                         key: _write(grader, _path(scratch, "grader", key))
                         for key, grader in self.graders.items()
@@ -90,11 +91,11 @@ def open_model(name: str | os.PathLike[str]) -> Model:
     """Read a shipped model by its name, or a model folder. Write ./NAME for a folder with a shipped name."""
     folder = _folder(name)
     with _described(name) as (task, description):
-        parts = {key: _read_part(entry, folder, key, task) for key, entry in description["parts"].items()}
+        pipelines = {key: _read_pipeline(entry, folder, key, task) for key, entry in description["pipelines"].items()}
         graders = {key: _read_grader(entry, folder, key) for key, entry in description["graders"].items()}
-        if not parts:
+        if not pipelines:
             raise ValueError("it has no scorer")
-    return Model(task, parts, graders)
+    return Model(task, pipelines, graders)
 
 
 def model_task(name: str | os.PathLike[str]) -> Task:
@@ -114,7 +115,9 @@ def _described(name: str | os.PathLike[str]) -> Iterator[tuple[Task, dict[str, A
                 f"{name} has format version {description['format_version']}, and this mlnparse reads up to "
                 f"{FORMAT_VERSION}; upgrade mlnparse"
             )
-        yield find_task(description["task"]), description
+        yield find_task(description["task"]), migrated(description)
+    except UnknownTaskError as error:
+        raise ModelError(f"{name}: {error}") from None
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         raise ModelError(f"{name}: the model folder is damaged ({cause}); copy or train it again") from error
@@ -143,6 +146,8 @@ def _folder(name: str | os.PathLike[str]) -> Path:
 
 
 def _path(folder: Path, stem: str, key: str) -> Path:
+    if not stem.isidentifier():
+        raise ValueError(f"{stem!r} is no name for a stage")
     if key not in (ANY, *LANGUAGES):
         raise ValueError(f"{key!r} is no language")
     suffix = "mln" if stem == "rules" else "safetensors"
@@ -155,28 +160,40 @@ def _write(item: "Ensemble | Grader", path: Path) -> dict[str, Any]:
     return description
 
 
-def _write_part(part: Part, folder: Path, key: str) -> dict[str, Any]:
-    _path(folder, "rules", key).write_bytes(part.program.source.encode())
+def _write_pipeline(pipeline: Pipeline, folder: Path, key: str) -> dict[str, Any]:
+    _path(folder, "rules", key).write_bytes(pipeline.program.source.encode())
     return {
-        "labels": asdict(part.labels),
-        "scaling": {name: list(pair) for name, pair in part.scaling.items()},
-        "scorer": _write(part.scorer, _path(folder, "scorer", key)),
-        "finder": part.finder and _write(part.finder, _path(folder, "finder", key)),
-        "first": part.first and _write(part.first, _path(folder, "first", key)),
+        "labels": asdict(pipeline.labels),
+        "features": {"name": pipeline.features.name, "version": pipeline.features.version},
+        "scaling": {name: list(pair) for name, pair in pipeline.scaling.items()},
+        "scorer": _write(pipeline.scorer, _path(folder, "scorer", key)),
+        "stages": {name: _write(stage, _path(folder, name, key)) for name, stage in pipeline.stages.items()},
     }
 
 
-def _read_part(entry: Mapping[str, Any], folder: Path, key: str, task: Task) -> Part:
-    def ensemble(stem: str) -> Ensemble:
-        return Ensemble.restore(entry[stem], load_file(_path(folder, stem, key)), task.settings)
+def _read_pipeline(entry: Mapping[str, Any], folder: Path, key: str, task: Task) -> Pipeline:
+    def ensemble(stem: str, description: Mapping[str, Any]) -> Ensemble:
+        return Ensemble.restore(description, load_file(_path(folder, stem, key)), task.settings)
 
-    return Part(
-        Labels(tuple(entry["labels"]["units"]), tuple(entry["labels"]["kinds"])),
-        ensemble("scorer"),
+    labels = entry["labels"]
+    return Pipeline(
+        Labels(tuple(labels["units"]), tuple(labels["kinds"]), labels["optional"]),
+        _feature_set(task, folder, **entry["features"]),
+        ensemble("scorer", entry["scorer"]),
         Program.load(_path(folder, "rules", key)),
         {name: (float(scale), float(bias)) for name, (scale, bias) in entry["scaling"].items()},
-        entry["finder"] and ensemble("finder"),
-        entry["first"] and ensemble("first"),
+        {name: ensemble(name, stage) for name, stage in entry["stages"].items()},
+    )
+
+
+def _feature_set(task: Task, folder: Path, name: str, version: int) -> FeatureSet[Any]:
+    for offered in task.feature_sets:
+        if (offered.name, offered.version) == (name, version):
+            return offered
+    known = ", ".join(f"{offered.name} {offered.version}" for offered in task.feature_sets)
+    raise ModelError(
+        f"{folder} needs the feature set {name} {version}, and the task {task.name} has {known}; "
+        "upgrade the package that the task comes from"
     )
 
 

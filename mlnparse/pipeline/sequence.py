@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.theory import Theory
+from mlnparse.pipeline.base import BaseTask
 from mlnparse.pipeline.joint import evidence_for
-from mlnparse.pipeline.task import Labels, Part, Reading, Tally, Task
+from mlnparse.pipeline.task import Labels, Pipeline, S, ScoredDocument, Tally
 from mlnparse.text.document import Document, Unit
 
 if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
 
 
-class SequenceTask(Task):
+class SequenceTask(BaseTask[S]):
     """The CRF's scores are evidence for the rules. Under the task's own, Viterbi stands in for the ILP."""
 
     chain = True
@@ -31,16 +32,16 @@ class SequenceTask(Task):
         """Each unit's label number in a solution."""
         raise NotImplementedError
 
-    def shortcut(self, reading: Reading, part: Part) -> Document | None:
-        document = reading.document
-        own = _own_theory(self, str(document.language), part.labels)
-        if document.facts or _unweighted(part.program.theory) != own:
+    def shortcut(self, scored: ScoredDocument, pipeline: Pipeline) -> Document | None:
+        document = scored.document
+        own = _own_theory(self, str(document.language), pipeline.labels)
+        if document.facts or _unweighted(pipeline.program.theory) != own:
             return None
-        path = self.best_path(evidence_for(self, part, reading), part.program)
-        return None if path is None else _labelled(reading, part.labels, path)
+        path = self.best_path(evidence_for(self, pipeline, scored), pipeline.program)
+        return None if path is None else _labelled(scored, pipeline.labels, path)
 
-    def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
-        return _labelled(reading, labels, self.solved_path(solution, labels, len(reading.document.units)))
+    def decode(self, scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
+        return _labelled(scored, labels, self.solved_path(solution, labels, len(scored.document.units)))
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         """Each labelled sentence is compared with the parsed one at its middle, so cuts may differ."""
@@ -56,18 +57,18 @@ class SequenceTask(Task):
         return tally
 
 
-def _labelled(reading: Reading, labels: Labels, path: Sequence[int]) -> Document:
+def _labelled(scored: ScoredDocument, labels: Labels, path: Sequence[int]) -> Document:
     """A unit's confidence is the CRF's marginal for the label that it gets."""
-    beliefs = reading.beliefs.labels[range(len(path)), path].round(3).tolist()
+    beliefs = scored.probabilities.labels[range(len(path)), path].round(3).tolist()
     units = tuple(
         Unit(unit.start, unit.end, unit.paragraph, labels.units[number], confidence=belief)
-        for unit, number, belief in zip(reading.document.units, path, beliefs, strict=True)
+        for unit, number, belief in zip(scored.document.units, path, beliefs, strict=True)
     )
-    return replace(reading.document, units=units)
+    return replace(scored.document, units=units)
 
 
 @lru_cache(maxsize=16)
-def _own_theory(task: Task, language: str, labels: Labels) -> Theory:
+def _own_theory(task: BaseTask, language: str, labels: Labels) -> Theory:
     return _unweighted(task.program(language, labels).theory)
 
 

@@ -6,23 +6,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mlnparse.errors import InputError
-from mlnparse.inference.program import Program
-from mlnparse.pipeline.evaluation import require_labels
+from mlnparse.pipeline.checks import Item, labelled
 from mlnparse.pipeline.model import ANY, Model
-from mlnparse.pipeline.parser import Item, checked_targets, labelled, reading_of, whole_rules
-from mlnparse.pipeline.task import Labels, Part, Reading, Task, find_task
-from mlnparse.scorers.ensemble import encoded
-from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble, quietly
-from mlnparse.scorers.settings import Settings
+from mlnparse.pipeline.parser import GradedTask, Parser
+from mlnparse.pipeline.task import ScoredDocument, TrainingRun, find_task
+from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.text.document import Document
 
 
 @dataclass(frozen=True)
 class Training:
-    """A new model, and a reading of each training document by scorers that never saw it."""
+    """A new model, and each training document as scored by scorers that never saw it."""
 
     model: Model
-    held_out: tuple[Reading, ...]
+    held_out: tuple[ScoredDocument, ...]
 
 
 def train(
@@ -40,58 +37,19 @@ def train(
     train only the scorer, at a lower weight.
     """
     chosen = find_task(task)
-    chosen_settings = chosen.settings.changed({**(settings or {}), "scorer": scorer})
-    chosen.members(chosen_settings)
+    if scorer not in chosen.settings.SCORERS:
+        raise InputError(f"{task} has no scorer {scorer!r}; choose from {', '.join(chosen.settings.SCORERS)}")
+    run = TrainingRun(chosen.settings.changed({**(settings or {}), "scorer": scorer}), rules, progress=progress)
     corpora: dict[str, list[Document]] = {}
     for document in (labelled(item, chosen) for item in documents):
         corpora.setdefault(str(document.language) if chosen.by_language else ANY, []).append(document)
     if not corpora:
         raise InputError("there are no documents to train on")
-    parts, held_out = {}, []
+    pipelines, held_out = {}, []
     for key, corpus in corpora.items():
-        labels = chosen.labels(corpus)
-        program = whole_rules(rules, chosen) if rules else chosen.program(key, labels)
-        chosen.check_rules(program, labels)
-        require_labels(chosen, [chosen.tally(document, document) for document in corpus])
-        parts[key], readings = _train_part(chosen, corpus, labels, program, chosen_settings, progress)
-        held_out += readings
-    model = Model(chosen, parts)
-    return Training(replace(model, graders=chosen.fit_graders(model, held_out, progress)), tuple(held_out))
-
-
-def _train_part(
-    task: Task,
-    documents: Sequence[Document],
-    labels: Labels,
-    program: Program,
-    settings: Settings,
-    progress: Progress,
-) -> tuple[Part, list[Reading]]:
-    groups = [
-        None if d.meta.get("auxiliary") else str(d.meta.get("group") or d.meta.get("topic") or d.text)
-        for d in documents
-    ]
-    folds = assign_folds(groups, settings.folds, settings.seed)
-    shape = task.shape(labels, settings)
-    features, answers = [], []
-    for document, fold in zip(progress(documents, "Reading"), folds, strict=True):
-        features.append(encoded(task.features(document, settings), settings))
-        targets = checked_targets(task, document, features[-1], labels)
-        answers.append(
-            replace(targets, weights=targets.weights * (settings.auxiliary_weight if fold < 0 else 1))
-        )
-    first = None
-    if kinds := task.first_members(settings):
-        first, early = fit_ensemble(kinds, features, answers, folds, shape, settings, progress)
-        features = [
-            task.informed(reading_of(documents[i], own, early.get(i) or first.score(own), shape))
-            for i, own in enumerate(features)
-        ]
-    ensemble, scores = fit_ensemble(
-        task.members(settings), features, answers, folds, shape, settings, progress
-    )
-    readings = [reading_of(documents[i], features[i], held_out, shape) for i, held_out in scores.items()]
-    part = Part(labels, ensemble, program, finder=task.fit_finder(documents, settings, progress), first=first)
-    for _ in progress([part], "Learning the rule weights"):
-        part = task.fit_rules(part, readings, settings)
-    return part, readings
+        pipelines[key], scored = chosen.fit(corpus, run)
+        held_out += scored
+    model = Model(chosen, pipelines)
+    if isinstance(chosen, GradedTask):
+        model = replace(model, graders=chosen.fit_graders(Parser(model, device=run.device), held_out, progress))
+    return Training(model, tuple(held_out))

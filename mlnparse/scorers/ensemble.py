@@ -2,59 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
-from typing import Any, Protocol, Self
+from pkgutil import resolve_name
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlnparse.encoders.description import DEFAULT_ENCODER
+from mlnparse.encoders.description import EncoderDescription
 from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.settings import Settings
 
-# Imported on use, so that a logistic model never loads torch.
-MEMBERS = {
-    "logistic": ("scorers.logistic", "Logistic"),
-    "network": ("scorers.network", "Network"),
-    "component": ("tasks.argument.lstm", "Component"),
-    "hierarchical": ("tasks.roles.hierarchical", "Hierarchical"),
-}
+S = TypeVar("S", bound=Settings, contravariant=True)
 
 
-class Member(Protocol):
+class Member(Protocol[S]):
     """One trained scorer. It gives raw scores, and is stored as named arrays."""
 
     @classmethod
     def fit(
-        cls, parts: Sequence[Features], answers: Sequence[Targets], shape: Shape, settings: Any
+        cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S
     ) -> Self: ...
 
     @classmethod
-    def restore(cls, shape: Shape, settings: Any, arrays: Mapping[str, NDArray[Any]]) -> Self: ...
+    def restore(cls, shape: Shape, settings: S, arrays: Mapping[str, NDArray[Any]]) -> Self: ...
 
     def arrays(self) -> dict[str, NDArray[Any]]: ...
 
     def score(self, features: Features) -> Scores: ...
 
 
-def member_type(kind: str) -> type[Member]:
-    module, name = MEMBERS[kind]
-    found: type[Member] = getattr(import_module(f"mlnparse.{module}"), name)
+def member_type(kind: str, settings: Settings) -> type[Member[Any]]:
+    found: type[Member[Any]] = resolve_name(settings.MEMBERS[kind])
     return found
 
 
-def encoded(features: Features, settings: Settings, device: str = "cpu") -> Features:
-    """The features with the encoder's vectors filled in, if the scorer reads them."""
-    if settings.scorer != "transformer" or features.vectors is not None:
+def encoded(
+    features: Features, encoder: EncoderDescription | None, poolings: Sequence[str], device: str = "cpu"
+) -> Features:
+    """The features with the encoder's vectors filled in, if there is an encoder."""
+    if encoder is None or features.vectors is not None:
         return features
     from mlnparse.encoders.encoder import shared_encoder
 
-    return replace(
-        features,
-        vectors=shared_encoder(DEFAULT_ENCODER, device).vectors(
-            features.text, features.spans, settings.views
-        ),
-    )
+    vectors = shared_encoder(encoder, device).vectors(features.text, features.spans, poolings)
+    return replace(features, vectors=vectors)
 
 
 @dataclass(frozen=True)
@@ -63,7 +54,18 @@ class Ensemble:
 
     shape: Shape
     settings: Settings
-    members: tuple[tuple[str, float, Member], ...]
+    members: tuple[tuple[str, float, Member[Any]], ...]
+    encoder: EncoderDescription | None = None
+
+    def load_encoder(self, device: str) -> None:
+        """Fetch and load any encoder now, so that what goes wrong is not blamed on the first text."""
+        if self.encoder:
+            from mlnparse.encoders.encoder import shared_encoder
+
+            shared_encoder(self.encoder, device)
+
+    def encoded(self, features: Features, device: str = "cpu") -> Features:
+        return encoded(features, self.encoder, self.settings.views, device)
 
     def score(self, features: Features) -> Scores:
         """Raw scores for features that `encoded` has seen."""
@@ -75,6 +77,7 @@ class Ensemble:
         description = {
             "shape": asdict(self.shape),
             "settings": asdict(self.settings),
+            "encoder": self.encoder and asdict(self.encoder),
             "members": [{"kind": kind, "weight": weight} for kind, weight, _ in self.members],
         }
         arrays = {
@@ -92,6 +95,7 @@ class Ensemble:
         members = []
         for number, entry in enumerate(description["members"]):
             own = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(f"{number}/")}
-            member = member_type(entry["kind"]).restore(shape, settings, own)
+            member = member_type(entry["kind"], settings).restore(shape, settings, own)
             members.append((entry["kind"], float(entry["weight"]), member))
-        return cls(shape, settings, tuple(members))
+        encoder = description["encoder"] and EncoderDescription(**description["encoder"])
+        return cls(shape, settings, tuple(members), encoder)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mlnparse.encoders.description import EncoderDescription
 from mlnparse.errors import InputError
 from mlnparse.scorers.ensemble import Ensemble, Member, member_type
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
@@ -35,16 +36,18 @@ def assign_folds(groups: Sequence[Hashable | None], count: int, seed: int = 0) -
 
 def fit_ensemble(
     kinds: Sequence[str],
-    parts: Sequence[Features],
-    answers: Sequence[Targets],
+    inputs: Sequence[Features],
+    gold: Sequence[Targets],
     folds: Sequence[int],
     shape: Shape,
     settings: Settings,
     progress: Progress = quietly,
+    encoder: EncoderDescription | None = None,
 ) -> tuple[Ensemble, dict[int, Scores]]:
     """Train each kind of member, and weigh the kinds on held-out scores, which also calibrates them.
 
     The neural members of all folds are kept and averaged; the logistic one is fitted again on everything.
+    `encoder` is where the inputs' vectors came from, if they have any.
     Returns the ensemble and the raw held-out scores by document number.
     """
     held_out = [number for number, fold in enumerate(folds) if fold >= 0]
@@ -57,16 +60,16 @@ def fit_ensemble(
         ):
             seen = [number for number, own in enumerate(folds) if own != fold]
             seeded = replace(settings, seed=settings.seed + (fold or 0))
-            member = member_type(kind).fit(
-                [parts[i] for i in seen], [answers[i] for i in seen], shape, seeded
+            member = member_type(kind, settings).fit(
+                [inputs[i] for i in seen], [gold[i] for i in seen], shape, seeded
             )
-            scores[kind] |= {i: member.score(parts[i]) for i in held_out if folds[i] == fold}
+            scores[kind] |= {i: member.score(inputs[i]) for i in held_out if folds[i] == fold}
             if kind != "logistic" or fold is None:
                 kept[kind].append(member)
     weights = _weights(
         [Scores.joined([scores[kind][i] for i in held_out]) for kind in kinds],
-        Features.joined([replace(parts[i], vectors=None) for i in held_out]),
-        Targets.joined([answers[i] for i in held_out]),
+        Features.joined([replace(inputs[i], vectors=None) for i in held_out]),
+        Targets.joined([gold[i] for i in held_out]),
         shape,
     )
     members = [
@@ -75,7 +78,7 @@ def fit_ensemble(
         for member in kept[kind]
     ]
     blended = {i: Scores.blend([scores[kind][i] for kind in kinds], weights) for i in held_out}
-    return Ensemble(shape, settings, tuple(members)), blended
+    return Ensemble(shape, settings, tuple(members), None if inputs[0].vectors is None else encoder), blended
 
 
 def _weights(scores: Sequence[Scores], features: Features, targets: Targets, shape: Shape) -> list[float]:

@@ -23,7 +23,7 @@ class Logistic:
     def __init__(self, shape: Shape, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.shape = shape
         self._cues, self._words = arrays["cues"], arrays["words"]
-        self._rarity = arrays["rarity"].astype(np.float32)
+        self._idf = arrays["rarity"].astype(np.float32)
         self._weights = {name: arrays[name].astype(np.float32) for name in ("units", "pairs", "transitions")}
 
     @classmethod
@@ -32,19 +32,19 @@ class Logistic:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         halved = {name: array.astype(np.float16) for name, array in self._weights.items()}
-        return {"cues": self._cues, "words": self._words, "rarity": self._rarity.astype(np.float16), **halved}
+        return {"cues": self._cues, "words": self._words, "rarity": self._idf.astype(np.float16), **halved}
 
     def score(self, features: Features) -> Scores:
         return _Design(self._matrix(features), features, self.shape).scores(self._weights)
 
     @classmethod
     def fit(
-        cls, parts: Sequence[Features], answers: Sequence[Targets], shape: Shape, settings: Settings
+        cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: Settings
     ) -> Self:
         """Maximise the likelihood under a Gaussian prior of precision `settings.penalty`."""
         from scipy.optimize import minimize
 
-        features, targets = Features.joined(parts), Targets.joined(answers)
+        features, targets = Features.joined(inputs), Targets.joined(gold)
         cues, _ = features.cues.commonest(settings.max_features // 2)
         words, counts = features.words.commonest(settings.max_features - len(cues))
         mixing = _mixing(shape)
@@ -63,8 +63,8 @@ class Logistic:
         gains[len(cues) : len(cues) + len(words)] = settings.word_gain
         # Steps are scaled to each feature's curvature, so that L-BFGS needs few of them.
         steps = {
-            "units": gains / np.sqrt(settings.penalty + 0.03 * gains**2 * design.unit_energy()),
-            "pairs": 1 / np.sqrt(settings.penalty + 0.003 * design.pair_energy()),
+            "units": gains / np.sqrt(settings.penalty + 0.03 * gains**2 * design.unit_sums_of_squares()),
+            "pairs": 1 / np.sqrt(settings.penalty + 0.003 * design.pair_sums_of_squares()),
             "transitions": np.float32(1 / np.sqrt(settings.penalty + 0.01 * len(features.numbers))),
         }
         priors = {name: (step / gains if name == "units" else step) ** 2 for name, step in steps.items()}
@@ -78,12 +78,12 @@ class Logistic:
             free = unpacked(point)
             scorer._weights = {name: (free[name] * steps[name]) @ mixing[name] for name in sizes}
             value, gradient = loss(design.scores(scorer._weights), features, targets, shape)
-            slopes = []
-            for name, slope in design.slopes(gradient).items():
-                pull = settings.penalty * priors[name] * free[name]
-                value += float((pull * free[name]).sum(dtype=np.float64)) / 2
-                slopes.append(((slope @ mixing[name].T) * steps[name] + pull).ravel())
-            return value, np.concatenate(slopes, dtype=np.float64)
+            gradients = []
+            for name, derivative in design.gradients(gradient).items():
+                l2_gradient = settings.penalty * priors[name] * free[name]
+                value += float((l2_gradient * free[name]).sum(dtype=np.float64)) / 2
+                gradients.append(((derivative @ mixing[name].T) * steps[name] + l2_gradient).ravel())
+            return value, np.concatenate(gradients, dtype=np.float64)
 
         options = {"maxiter": settings.iterations, "maxcor": 6, "ftol": 2e-5}
         objective(minimize(objective, np.zeros(cuts[-1]), jac=True, method="L-BFGS-B", options=options).x)
@@ -96,7 +96,7 @@ class Logistic:
             (np.ones(len(cues), np.float32), cues, bounds), (count, len(self._cues))
         )
         words, bounds = features.words.among(self._words)
-        owners, values = np.repeat(np.arange(count), np.diff(bounds)), self._rarity[words]
+        owners, values = np.repeat(np.arange(count), np.diff(bounds)), self._idf[words]
         values /= np.sqrt(np.bincount(owners, values**2, count))[owners]
         word_matrix = sparse.csr_array((values, words, bounds), (count, len(self._words)))
         return cue_matrix, word_matrix, np.column_stack([features.numbers, np.ones(count)]).astype(np.float32)
@@ -128,7 +128,7 @@ class _Design:
                 edges[rows] += numbers @ weights["pairs"][:, context * kinds : (context + 1) * kinds]
         return Scores(units[:, :labels], weights["transitions"], edges, roots)
 
-    def slopes(self, gradient: Scores) -> dict[str, Floats]:
+    def gradients(self, gradient: Scores) -> dict[str, Floats]:
         units, pairs = gradient.labels, np.zeros((0, 0), np.float32)
         if self._pairs:
             cells = len(units) * 2 * self._shape.contexts
@@ -144,11 +144,11 @@ class _Design:
         stacked = np.vstack([block.T @ units for block in self._blocks])
         return {"units": stacked, "pairs": pairs, "transitions": gradient.transitions}
 
-    def unit_energy(self) -> Floats:
+    def unit_sums_of_squares(self) -> Floats:
         """Each unit feature's sum of squares, as a column."""
         return np.concatenate([(block * block).sum(0) for block in self._blocks])[:, None]
 
-    def pair_energy(self) -> Floats:
+    def pair_sums_of_squares(self) -> Floats:
         """Each pair feature's sum of squares, as a column."""
         return np.square(self._pairs.numbers).sum(0)[:, None] if self._pairs else np.zeros((0, 1), np.float32)
 

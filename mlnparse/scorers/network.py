@@ -18,15 +18,15 @@ PAIR_WIDTH = 64
 PAIRS_AT_ONCE = 50_000
 
 
-class Network(NeuralScorer):
+class Network(NeuralScorer[Settings]):
     """Reads each unit's encoder vector, cues and numbers in the context of the whole document."""
 
-    def __init__(self, shape: Shape, settings: Settings, known: Mapping[str, NDArray[Any]]) -> None:
-        super().__init__(shape, settings, known)
-        hidden, (numbers, pair_numbers) = settings.hidden, known["widths"].tolist()
-        self.vectors = nn.Linear(len(known["mean"]), hidden)
+    def __init__(self, shape: Shape, settings: Settings, statistics: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__(shape, settings, statistics)
+        hidden, (numbers, pair_numbers) = settings.hidden, statistics["widths"].tolist()
+        self.vectors = nn.Linear(len(statistics["mean"]), hidden)
         self.numbers = nn.Linear(numbers, hidden)
-        self.cues = nn.EmbeddingBag(len(known["cues"]) + 1, hidden, mode="sum", include_last_offset=True)
+        self.cues = nn.EmbeddingBag(len(statistics["cues"]) + 1, hidden, mode="sum", include_last_offset=True)
         nn.init.normal_(self.cues.weight, std=0.05)
         self.context = nn.ModuleList(Recurrent(hidden, hidden) for _ in range(settings.depth))
         self.units = nn.Linear(hidden, shape.labels + 1)
@@ -37,7 +37,7 @@ class Network(NeuralScorer):
             self.edges = nn.Linear(PAIR_WIDTH, shape.kinds)
 
     @classmethod
-    def survey(cls, features: Features, settings: Settings) -> dict[str, NDArray[Any]]:
+    def corpus_statistics(cls, features: Features, settings: Settings) -> dict[str, NDArray[Any]]:
         assert features.vectors is not None
         sample = features.vectors[:: 1 + len(features.vectors) // 10_000].astype(np.float32)
         widths = [features.numbers.shape[1], features.pairs.numbers.shape[1] if features.pairs else 0]
@@ -49,18 +49,18 @@ class Network(NeuralScorer):
         }
 
     def forward(self, features: Features) -> Outputs:
-        mean, spread = torch.tensor(self.known["mean"]), torch.tensor(self.known["spread"])
+        mean, spread = torch.tensor(self.statistics["mean"]), torch.tensor(self.statistics["spread"])
         vectors = (torch.as_tensor(features.vectors).float() - mean) / spread
-        cues, bounds = features.cues.among(self.known["cues"])
+        cues, bounds = features.cues.among(self.statistics["cues"])
         states = (
             # Thousands of inputs move together; the factor keeps them from swamping the few others.
-            self.vectors(self._thinned(vectors)) * 0.25
+            self.vectors(self._dropout(vectors)) * 0.25
             + self.numbers(torch.as_tensor(features.numbers, dtype=torch.float32))
             + self.cues(torch.as_tensor(cues), torch.as_tensor(bounds))
         ).tanh()
         for layer in self.context:
-            states = states + 2 * layer(self._thinned(states), features.lengths)
-        states = self._thinned(states)
+            states = states + 2 * layer(self._dropout(states), features.lengths)
+        states = self._dropout(states)
         units = self.units(states)
         edges, roots = torch.zeros(0, self.shape.kinds), torch.zeros(len(states))
         if features.pairs:
@@ -84,7 +84,7 @@ class Network(NeuralScorer):
             )
         return torch.cat(edges)
 
-    def _thinned(self, values: Tensor) -> Tensor:
+    def _dropout(self, values: Tensor) -> Tensor:
         """Dropout; torch's own draws its mask several times more slowly on a CPU."""
         if not self.training:
             return values

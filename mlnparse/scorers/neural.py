@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import torch
@@ -13,48 +13,49 @@ from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.likelihood import loss
 from mlnparse.scorers.settings import Settings
 
+S = TypeVar("S", bound=Settings)
 Outputs = tuple[Tensor, Tensor, Tensor, Tensor]
 LARGE = 4096
 
 
-class NeuralScorer(nn.Module):
-    """A subclass gives `survey`, a constructor, and a `forward` from `Features` to the fields of `Scores`.
+class NeuralScorer(nn.Module, Generic[S]):
+    """A subclass gives `corpus_statistics`, a constructor, and a `forward` from `Features` to the fields of `Scores`.
 
-    `known` is what `survey` saw in the training data (vocabularies, means); it is stored with the weights.
+    `statistics` is what `corpus_statistics` saw in the training data (vocabularies, means); it is stored with the weights.
     """
 
-    def __init__(self, shape: Shape, settings: Any, known: Mapping[str, NDArray[Any]]) -> None:
+    def __init__(self, shape: Shape, settings: S, statistics: Mapping[str, NDArray[Any]]) -> None:
         super().__init__()
-        self.shape, self.settings, self.known = shape, settings, known
+        self.shape, self.settings, self.statistics = shape, settings, statistics
 
     @classmethod
-    def survey(cls, features: Features, settings: Any) -> dict[str, NDArray[Any]]:
+    def corpus_statistics(cls, features: Features, settings: S) -> dict[str, NDArray[Any]]:
         raise NotImplementedError
 
     @classmethod
     def fit(
-        cls, parts: Sequence[Features], answers: Sequence[Targets], shape: Shape, settings: Settings
+        cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S
     ) -> Self:
         """Train with AdamW for `settings.epochs`, the rate rising and then falling to nothing."""
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
-            network = cls(shape, settings, cls.survey(Features.joined(parts), settings))
+            network = cls(shape, settings, cls.corpus_statistics(Features.joined(inputs), settings))
             optimiser = torch.optim.AdamW(
                 network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
             )
-            batches = _batches([len(part.numbers) for part in parts], settings)
+            batches = _batches([len(document.numbers) for document in inputs], settings)
             for step, batch in enumerate(batches):
                 done = (step + 1) / (len(batches) + 1)
                 optimiser.param_groups[0]["lr"] = settings.learning_rate * min(done / 0.1, (1 - done) / 0.9)
                 features, targets = (
-                    Features.joined([parts[i] for i in batch]),
-                    Targets.joined([answers[i] for i in batch]),
+                    Features.joined([inputs[i] for i in batch]),
+                    Targets.joined([gold[i] for i in batch]),
                 )
                 outputs = network(features)
                 _, gradient = loss(_scores(outputs), features, targets, shape)
-                slopes = zip(outputs, gradient.arrays(), strict=True)
+                gradients = zip(outputs, gradient.arrays(), strict=True)
                 total = torch.stack(
-                    [(output * torch.from_numpy(slope)).sum() for output, slope in slopes]
+                    [(output * torch.from_numpy(derivative)).sum() for output, derivative in gradients]
                 ).sum()
                 optimiser.zero_grad()
                 (total / len(features.numbers)).backward()
@@ -67,7 +68,7 @@ class NeuralScorer(nn.Module):
         return _scores(self(features))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {f"known.{name}": array for name, array in self.known.items()}
+        arrays = {f"known.{name}": array for name, array in self.statistics.items()}
         for name, tensor in self.state_dict().items():
             array = tensor.numpy()
             if array.ndim == 2 and array.size >= LARGE:
@@ -77,12 +78,12 @@ class NeuralScorer(nn.Module):
         return arrays
 
     @classmethod
-    def restore(cls, shape: Shape, settings: Settings, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        known = {
+    def restore(cls, shape: Shape, settings: S, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        statistics = {
             name.removeprefix("known."): array for name, array in arrays.items() if name.startswith("known.")
         }
         with torch.random.fork_rng(devices=[]):
-            network = cls(shape, settings, known)
+            network = cls(shape, settings, statistics)
         weights = {
             name: torch.tensor(arrays[name] * arrays.get(f"step.{name}", 1)) for name in network.state_dict()
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from mlnparse.errors import InputError
 
@@ -12,6 +12,17 @@ VIEWS = ("mean", "low", "first", "last", "before")
 @dataclass(frozen=True)
 class Settings:
     """A task states its own defaults, and may add fields in a subclass. docs/training.md explains each."""
+
+    # The kinds of member that each value of `--scorer` stands for.
+    SCORERS: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "logistic": ("logistic",),
+        "transformer": ("logistic", "network"),
+    }
+    # Each kind's class. They are imported on use, so that a logistic model never loads torch.
+    MEMBERS: ClassVar[Mapping[str, str]] = {
+        "logistic": "mlnparse.scorers.logistic:Logistic",
+        "network": "mlnparse.scorers.network:Network",
+    }
 
     scorer: str = "logistic"
     seed: int = 0

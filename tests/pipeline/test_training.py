@@ -45,8 +45,8 @@ def test_a_saved_model_parses_as_it_did(model, saved):
 
 
 def test_rule_weights_are_learned(model):
-    written = model.task.program("any", model.parts["any"].labels)
-    learned = model.parts["any"].program
+    written = model.task.program("any", model.pipelines["any"].labels)
+    learned = model.pipelines["any"].program
     assert [rule.name for rule in learned.rules] == [rule.name for rule in written.rules]
     assert [rule.weight for rule in learned.rules] != [rule.weight for rule in written.rules]
 

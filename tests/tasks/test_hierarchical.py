@@ -24,7 +24,7 @@ def features(sentences):
 def network():
     torch.manual_seed(0)
     return Hierarchical(
-        Shape(3, chain=True), SETTINGS, Hierarchical.survey(features(SENTENCES), SETTINGS)
+        Shape(3, chain=True), SETTINGS, Hierarchical.corpus_statistics(features(SENTENCES), SETTINGS)
     ).eval()
 
 

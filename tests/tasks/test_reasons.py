@@ -76,13 +76,13 @@ def test_an_added_rule_limits_the_reasons(tmp_path):
 
 
 def test_viterbi_the_engine_and_the_crf_agree_on_any_scores(fast):
-    part, generator = replace(fast.part(), scaling={}), np.random.default_rng(0)
-    reading = fast.read(post(OPENING, BULLYING, "Is that so?", MONEY, CLOSING))
+    part, generator = replace(fast.pipeline(), scaling={}), np.random.default_rng(0)
+    scored = fast.read(post(OPENING, BULLYING, "Is that so?", MONEY, CLOSING))
     for _ in range(30):
         labels, transitions = generator.normal(size=(5, 2)), generator.normal(size=(2, 2))
-        reading = replace(reading, scores=replace(reading.scores, labels=labels, transitions=transitions))
-        document = TASK.decode(reading, part.labels, part.program.solve(evidence_for(TASK, part, reading)))
-        assert TASK.shortcut(reading, part) == document
+        scored = replace(scored, scores=replace(scored.scores, labels=labels, transitions=transitions))
+        document = TASK.decode(scored, part.labels, part.program.solve(evidence_for(TASK, part, scored)))
+        assert TASK.shortcut(scored, part) == document
         assert [int(unit.label == "reason") for unit in document.units] == viterbi(labels, transitions)
 
 

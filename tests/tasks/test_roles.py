@@ -89,12 +89,12 @@ def test_a_single_sentence_gets_a_role(parser, text):
 
 @pytest.mark.parametrize("language", ["ja", "en"])
 def test_viterbi_and_the_engine_agree_on_any_scores(parser, language):
-    part, reading, generator = parser.part(language), parser.read(TEXTS[language]), np.random.default_rng(0)
+    part, scored, generator = parser.pipeline(language), parser.read(TEXTS[language]), np.random.default_rng(0)
     for _ in range(5):
-        solution = part.program.solve(evidence_for(TASK, part, reading))
-        assert TASK.shortcut(reading, part) == TASK.decode(reading, part.labels, solution)
-        labels, transitions = (generator.normal(size=a.shape) for a in reading.scores.arrays()[:2])
-        reading = replace(reading, scores=replace(reading.scores, labels=labels, transitions=transitions))
+        solution = part.program.solve(evidence_for(TASK, part, scored))
+        assert TASK.shortcut(scored, part) == TASK.decode(scored, part.labels, solution)
+        labels, transitions = (generator.normal(size=a.shape) for a in scored.scores.arrays()[:2])
+        scored = replace(scored, scores=replace(scored.scores, labels=labels, transitions=transitions))
 
 
 def test_an_added_rule_changes_the_labelling(parser, with_rules):

@@ -10,16 +10,20 @@ import numpy as np
 from mlnparse.errors import InputError, LimitError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally, Task, matched
+from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally, Task, matched
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Features, Floats, Targets
-from mlnparse.scorers.folds import Progress
+from mlnparse.scorers.folds import fit_ensemble
+from mlnparse.pipeline.evaluation import f1
+from mlnparse.pipeline.base import RULES, BaseTask
+from mlnparse.pipeline.task import FeatureSet, TrainingRun
+from mlnparse.tasks.argument.view import VIEW
 from mlnparse.tasks.argument.evidence import STANCES, decoded, domains, evidence_of, true_atoms
 from mlnparse.tasks.argument.features import argument_features
 from mlnparse.tasks.argument.finder import find_units, fit_finder
 from mlnparse.tasks.argument.layout import body
 from mlnparse.tasks.argument.links import PAIR_CONTEXTS
-from mlnparse.tasks.argument.second_stage import beliefs_in_context
+from mlnparse.tasks.argument.second_stage import second_stage_features
 from mlnparse.tasks.argument.settings import ArgumentSettings
 from mlnparse.text.document import Document, Unit
 
@@ -27,34 +31,57 @@ if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
 
 
-class Argument(Task):
-    """A first stage scores labels and links; a logistic second one scores them again from its beliefs."""
+class Argument(BaseTask[ArgumentSettings]):
+    """A finder tags the spans. A first stage scores labels and links, and a logistic second one scores them
+    again from its probabilities.
+    """
 
     name = "argument"
-    predicates = {"Link": ("unit", "unit")}  # noqa: RUF012
+    view = VIEW
     settings = ArgumentSettings()
+    feature_sets = (FeatureSet("component", 1, argument_features),)
+    predicates = {"Link": ("unit", "unit")}  # noqa: RUF012
+    root_predicate = "Root"
     contexts = PAIR_CONTEXTS
-    scorers = {**Task.scorers, "lstm": ("logistic", "component")}  # noqa: RUF012
 
-    def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
+    def program(self, language: str, labels: Labels) -> Program:
+        return Program.load(RULES / "argument.mln")
+
+    def units(self, document: Document, pipeline: Pipeline, device: str) -> tuple[Unit, ...]:
         if (count := len(body(document.text, str(document.language)))) > self.max_units:
             raise LimitError(
                 f"the text has {count:,} sentences, and argument takes {self.max_units:,}; split it up"
             )
-        assert part.finder
-        return find_units(document, part.finder, device)
+        return find_units(document, pipeline.stages["finder"], device)
 
-    def features(self, document: Document, settings: Any) -> Features:
-        return argument_features(document, settings)
+    def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
+        first = super().read(document, replace(pipeline, scorer=pipeline.stages["first"]), device)
+        if not first.document.units:
+            return first
+        features, scorer = second_stage_features(first), pipeline.scorer
+        return ScoredDocument.of(first.document, features, scorer.score(features), scorer.shape)
 
-    def informed(self, reading: Reading) -> Features:
-        return beliefs_in_context(reading)
+    def fit_scorer(
+        self, documents: Sequence[Document], labels: Labels, program: Program, run: TrainingRun[ArgumentSettings]
+    ) -> tuple[Pipeline, list[ScoredDocument]]:
+        settings, shape = run.settings, self.shape(labels)
+        features, targets, folds = self.examples(documents, labels, run)
+        kinds = settings.SCORERS[settings.scorer]
+        first, early = fit_ensemble(kinds, features, targets, folds, shape, settings, run.progress, run.encoder)
+        features = [
+            second_stage_features(ScoredDocument.of(documents[i], own, early.get(i) or first.score(own), shape))
+            for i, own in enumerate(features)
+        ]
+        scorer, scores = fit_ensemble(["logistic"], features, targets, folds, shape, settings, run.progress)
+        held_out = [ScoredDocument.of(documents[i], features[i], own, shape) for i, own in scores.items()]
+        stages = {"finder": fit_finder(documents, run), "first": first}
+        return Pipeline(labels, self.feature_sets[-1], scorer, program, stages=stages), held_out
 
-    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
-        return evidence_of(reading, labels)
+    def evidence(self, scored: ScoredDocument, labels: Labels) -> Evidence:
+        return evidence_of(scored, labels)
 
-    def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
-        return decoded(reading, labels, solution)
+    def decode(self, scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
+        return decoded(scored, labels, solution)
 
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return true_atoms(document)
@@ -81,35 +108,27 @@ class Argument(Task):
             raise InputError("argument is trained on labelled spans with relations, and these have none")
         return labels
 
-    def first_members(self, settings: Any) -> tuple[str, ...]:
-        return super().members(settings)
-
-    def members(self, settings: Any) -> tuple[str, ...]:
-        return self.first_members(settings)[:1]
-
-    def targets(self, document: Document, features: Features, labels: Labels) -> Targets:
+    def targets(self, document: Document, features: Features, labels: Labels, weight: float = 1) -> Targets:
         pairs = features.pairs
         candidates = set(zip(pairs.sources.tolist(), pairs.targets.tolist(), strict=True)) if pairs else ()
         for edge in document.edges:
             if (edge.source, edge.target) not in candidates:
                 raise InputError(
-                    f"units {edge.source} and {edge.target} are linked across paragraphs, further than the "
-                    f"setting reach allows; train with --set reach={len(document.units)}"
+                    f"{document.id or 'a document'}: units {edge.source} and {edge.target} are linked across "
+                    "paragraphs, further than the setting reach allows; "
+                    f"train with --set reach={len(document.units)}"
                 )
-        return super().targets(document, features, labels)
+        return super().targets(document, features, labels, weight)
 
-    def fit_finder(self, documents: Sequence[Document], settings: Any, progress: Progress) -> Ensemble:
-        return fit_finder(documents, settings, progress)
-
-    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
+    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: ArgumentSettings) -> Pipeline:
         # Rules without Edge get no scores to scale: their weights are the whole objective, as written.
-        if "Edge" not in part.program.predicates:
-            return part
-        part = super().fit_rules(part, readings, settings)
-        if all(unit.stance for reading in readings for unit in reading.document.units):
-            return part
+        if "Edge" not in pipeline.program.predicates:
+            return pipeline
+        pipeline = super().fit_rules(pipeline, held_out, settings)
+        if all(unit.stance for scored in held_out for unit in scored.document.units):
+            return pipeline
         # Against is scored supposing that a unit has a stance, so units with none would bias its scaling.
-        return replace(part, scaling={name: pair for name, pair in part.scaling.items() if name != "Against"})
+        return replace(pipeline, scaling={name: pair for name, pair in pipeline.scaling.items() if name != "Against"})
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         truth, found = _views(gold), _views(parsed)
@@ -119,8 +138,6 @@ class Argument(Task):
         return tally
 
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
-        from mlnparse.pipeline.evaluation import f1
-
         names = [name for name, what in counts if what == "gold" and name.startswith("label ")]
         occurring = np.sum([counts[name, "gold"] + counts[name, "found"] > 0 for name in names], 0)
         return {"component macro F1": np.sum([f1(counts, name) for name in names], 0) / occurring.clip(1)}

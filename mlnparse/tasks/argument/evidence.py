@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.task import Atoms, Labels, Reading
+from mlnparse.pipeline.task import Atoms, Labels, ScoredDocument
 from mlnparse.scorers.features import Floats
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.text.document import Document, Edge
@@ -31,21 +31,21 @@ def domains(labels: Labels) -> dict[str, list[str]]:
     return {"label": list(map(constant, plain_labels(labels))), "kind": list(map(constant, labels.kinds))}
 
 
-def evidence_of(reading: Reading, labels: Labels) -> Evidence:
-    paragraphs = np.array([unit.paragraph for unit in reading.document.units])
-    same, edges, grid = paragraphs[:, None] == paragraphs, reading.edge_grid(), _label_grid(reading, labels)
-    beliefs, links = grid.sum(2), edges.sum(2)
+def evidence_of(scored: ScoredDocument, labels: Labels) -> Evidence:
+    paragraphs = np.array([unit.paragraph for unit in scored.document.units])
+    same, edges, grid = paragraphs[:, None] == paragraphs, scored.edge_grid(), _label_grid(scored, labels)
+    probabilities, links = grid.sum(2), edges.sum(2)
     return Evidence(
         domains={"unit": len(paragraphs), **domains(labels)},
         scores={
-            "Label": log_odds(beliefs),
+            "Label": log_odds(probabilities),
             "Edge": log_odds(edges),
-            "Root": log_odds(reading.beliefs.roots),
+            "Root": log_odds(scored.probabilities.roots),
             "Against": log_odds(_against(grid)),
         },
         facts={
             "SameParagraph": same,
-            "LikelyLabel": beliefs.argmax(1)[:, None] == np.arange(beliefs.shape[1]),
+            "LikelyLabel": probabilities.argmax(1)[:, None] == np.arange(probabilities.shape[1]),
             "LikelyLink": links > 0.5,
             "LinkProbability": links,
             "ClaimScoreRise": claim_score_rises(links > 0.5, same),
@@ -60,11 +60,11 @@ def claim_score_rises(links: Any, same: Any) -> Floats:
     return scores - scores[:, None]
 
 
-def decoded(reading: Reading, labels: Labels, solution: "Solution") -> Document:
+def decoded(scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
     """The rules decide the links; and labels, kinds and stances, unless they leave those to the scorer."""
-    grid, edges, names = _label_grid(reading, labels), reading.edge_grid(), plain_labels(labels)
-    constants, inferred, beliefs = domains(labels), solution.inferred, grid.sum(2)
-    chosen, against = beliefs.argmax(1), _against(grid) > 0.5
+    grid, edges, names = _label_grid(scored, labels), scored.edge_grid(), plain_labels(labels)
+    constants, inferred, probabilities = domains(labels), solution.inferred, grid.sum(2)
+    chosen, against = probabilities.argmax(1), _against(grid) > 0.5
     for number, label in solution.true("Label") if "Label" in inferred else ():
         chosen[int(number)] = constants["label"].index(str(label))
     if "Against" in inferred:
@@ -78,7 +78,7 @@ def decoded(reading: Reading, labels: Labels, solution: "Solution") -> Document:
             confidence=round(float(belief[label]), 3),
         )
         for unit, label, opposed, belief in zip(
-            reading.document.units, chosen.tolist(), against.tolist(), beliefs, strict=True
+            scored.document.units, chosen.tolist(), against.tolist(), probabilities, strict=True
         )
     )
     if "Edge" in inferred:
@@ -86,7 +86,7 @@ def decoded(reading: Reading, labels: Labels, solution: "Solution") -> Document:
     else:
         found = [(int(i), int(j), int(edges[int(i), int(j)].argmax())) for i, j in solution.true("Link")]
     links = (Edge(i, j, labels.kinds[k], round(float(edges[i, j, k]), 3)) for i, j, k in found)
-    return replace(reading.document, units=units, edges=tuple(links))
+    return replace(scored.document, units=units, edges=tuple(links))
 
 
 def true_atoms(document: Document) -> Atoms:
@@ -103,11 +103,11 @@ def _split(name: str) -> tuple[str, str | None]:
     return (label, stance) if label and stance in STANCES else (name, None)
 
 
-def _label_grid(reading: Reading, labels: Labels) -> Floats:
+def _label_grid(scored: ScoredDocument, labels: Labels) -> Floats:
     """The probabilities as (units, labels, for | against | no stance)."""
     names = plain_labels(labels)
-    grid = np.zeros((len(reading.document.units), len(names), 3))
-    for (label, stance), column in zip(map(_split, labels.units), reading.beliefs.labels.T, strict=True):
+    grid = np.zeros((len(scored.document.units), len(names), 3))
+    for (label, stance), column in zip(map(_split, labels.units), scored.probabilities.labels.T, strict=True):
         grid[:, names.index(label), (*STANCES, None).index(stance)] = column
     return grid
 

@@ -11,7 +11,8 @@ from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.ensemble import Ensemble, encoded, member_type
 from mlnparse.scorers.features import Bags, Features, Floats, Integers, Shape, Targets
 from mlnparse.scorers.folds import Progress
-from mlnparse.scorers.settings import Settings
+from mlnparse.pipeline.task import TrainingRun
+from mlnparse.tasks.argument.settings import ArgumentSettings
 from mlnparse.tasks.argument.layout import Layout, layout_of
 from mlnparse.text.cues import Cues, word_overlap
 from mlnparse.text.document import Document, Unit
@@ -30,7 +31,7 @@ _VERBAL = ("modal", "auxiliary", "動詞", "助動詞")
 def find_units(document: Document, finder: Ensemble, device: str) -> tuple[Unit, ...]:
     """The unlabelled components of a text. None crosses the end of a sentence."""
     layout = layout_of(document)
-    scores = finder.score(encoded(word_features(layout), finder.settings, device))
+    scores = finder.score(finder.encoded(word_features(layout), device))
     emissions, transitions = scores.labels.copy(), scores.transitions + _FORBIDDEN
     emissions[layout.bounds[:-1], TAGS.index("I")] = -np.inf
     emissions[layout.bounds[1:] - 1, TAGS.index("B") : TAGS.index("E")] = -np.inf
@@ -46,9 +47,10 @@ def find_units(document: Document, finder: Ensemble, device: str) -> tuple[Unit,
     return tuple(units)
 
 
-def fit_finder(documents: Sequence[Document], settings: Settings, progress: Progress) -> Ensemble:
+def fit_finder(documents: Sequence[Document], run: TrainingRun[ArgumentSettings]) -> Ensemble:
     """Train one member: the network if there is an encoder, since a logistic one beside it only does harm."""
-    kind = "network" if settings.scorer == "transformer" else "logistic"
+    settings, progress = run.settings, run.progress
+    kind, encoder = ("network", run.encoder) if settings.scorer == "transformer" else ("logistic", None)
     # There are twenty words to a component, so the finder can afford more weights and less restraint.
     settings = replace(
         settings,
@@ -60,17 +62,17 @@ def fit_finder(documents: Sequence[Document], settings: Settings, progress: Prog
         dropout=0.75 * settings.dropout,
         batch=2,
     )
-    parts, answers, shape = [], [], Shape(len(TAGS), chain=True)
+    features, targets, shape = [], [], Shape(len(TAGS), chain=True)
     for document in progress(documents, "Reading the words"):
         layout = layout_of(document)
-        parts.append(encoded(word_features(layout), settings))
+        features.append(encoded(word_features(layout), encoder, settings.views, run.device))
         ones = np.ones(len(layout.words))
-        answers.append(Targets(_tags(document.units, layout), np.zeros((0, 0)), ones, ones))
+        targets.append(Targets(_tags(document.units, layout), np.zeros((0, 0)), ones, ones))
     members = [
-        (kind, 1.0, member_type(kind).fit(parts, answers, shape, settings))
+        (kind, 1.0, member_type(kind, settings).fit(features, targets, shape, settings))
         for _ in progress([kind], "Training the span finder")
     ]
-    return Ensemble(shape, settings, tuple(members))
+    return Ensemble(shape, settings, tuple(members), encoder)
 
 
 def word_features(layout: Layout) -> Features:

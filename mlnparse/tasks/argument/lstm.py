@@ -11,6 +11,7 @@ from torch import nn
 from mlnparse.scorers.features import Bags, Features, Shape
 from mlnparse.scorers.neural import NeuralScorer, Outputs
 from mlnparse.scorers.recurrent import Recurrent
+from mlnparse.tasks.argument.settings import ArgumentSettings
 
 MAX_WORDS = 3_000
 MAX_CUES = 2_000
@@ -18,28 +19,28 @@ WORD_WIDTH = 50
 SEQUENCES_AT_ONCE = 40
 
 
-class Component(NeuralScorer):
+class Component(NeuralScorer[ArgumentSettings]):
     """Scores labels from `tokens["context"]`, and leaves edges to other members.
 
     `settings.cell` is lstm, gru or bilstm; `states` is its width; `pooling` takes its last state or the mean.
     """
 
-    def __init__(self, shape: Shape, settings: Any, known: Mapping[str, NDArray[Any]]) -> None:
-        super().__init__(shape, settings, known)
-        self.words = nn.Embedding(len(known["words"]) + 1, WORD_WIDTH)
+    def __init__(self, shape: Shape, settings: ArgumentSettings, statistics: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__(shape, settings, statistics)
+        self.words = nn.Embedding(len(statistics["words"]) + 1, WORD_WIDTH)
         nn.init.normal_(self.words.weight, std=0.3)
         both = settings.cell == "bilstm"
         self.reader = Recurrent(WORD_WIDTH, settings.states, settings.cell.removeprefix("bi"), both)
         self.states = nn.Linear(settings.states, shape.labels)
-        self.numbers = nn.Linear(int(known["width"][0]), shape.labels)
+        self.numbers = nn.Linear(int(statistics["width"][0]), shape.labels)
         self.cues = nn.EmbeddingBag(
-            len(known["cues"]) + 1, shape.labels, mode="sum", include_last_offset=True
+            len(statistics["cues"]) + 1, shape.labels, mode="sum", include_last_offset=True
         )
         nn.init.zeros_(self.cues.weight)
         nn.init.zeros_(self.numbers.weight)
 
     @classmethod
-    def survey(cls, features: Features, settings: Any) -> dict[str, NDArray[Any]]:
+    def corpus_statistics(cls, features: Features, settings: ArgumentSettings) -> dict[str, NDArray[Any]]:
         return {
             "words": Bags.of(features.tokens["context"]).commonest(MAX_WORDS)[0],
             "cues": features.cues.commonest(MAX_CUES)[0],
@@ -56,7 +57,7 @@ class Component(NeuralScorer):
         states = nn.functional.dropout(
             torch.cat(pooled)[order.argsort()], self.settings.dropout, self.training
         )
-        cues, bounds = features.cues.among(self.known["cues"])
+        cues, bounds = features.cues.among(self.statistics["cues"])
         linear = self.numbers(torch.as_tensor(features.numbers, dtype=torch.float32))
         linear = linear + self.cues(torch.as_tensor(cues), torch.as_tensor(bounds))
         shape, pairs = self.shape, len(features.pairs.sources) if features.pairs else 0
@@ -70,7 +71,7 @@ class Component(NeuralScorer):
         return labels, *blank
 
     def _pooled(self, sequences: list[list[str]]) -> torch.Tensor:
-        places, bounds = Bags.of([word] for words in sequences for word in words).among(self.known["words"])
+        places, bounds = Bags.of([word] for words in sequences for word in words).among(self.statistics["words"])
         numbers = np.zeros(len(bounds) - 1, np.int64)
         numbers[np.diff(bounds) > 0] = places + 1
         lengths = torch.tensor([len(words) for words in sequences])

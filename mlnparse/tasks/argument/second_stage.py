@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlnparse.pipeline.task import Reading
+from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.features import Bags, Features, Floats
 from mlnparse.tasks.argument.layout import text_order
 
 
-def beliefs_in_context(reading: Reading) -> Features:
+def second_stage_features(scored: ScoredDocument) -> Features:
     """Beliefs about labels and links as numbers, so that a paragraph's choices can inform one another.
 
     A link is scored from the numbers of both its ends, and so from the probability that each is a claim.
     """
-    pairs, beliefs = reading.features.pairs, reading.beliefs
+    pairs, probabilities = scored.features.pairs, scored.probabilities
     assert pairs
-    paragraphs = np.array([unit.paragraph for unit in reading.document.units])
+    paragraphs = np.array([unit.paragraph for unit in scored.document.units])
     peers = (paragraphs[:, None] == paragraphs) & ~np.eye(len(paragraphs), dtype=bool)
-    links, roots, labels = reading.edge_grid().sum(2), beliefs.roots, beliefs.labels
-    ranks = text_order(reading.document.units).argsort()
+    links, roots, labels = scored.edge_grid().sum(2), probabilities.roots, probabilities.labels
+    ranks = text_order(scored.document.units).argsort()
     before = (ranks[:, None] - ranks == 1) * peers
     after = before.T
     own = np.column_stack([labels, roots])
@@ -45,8 +45,8 @@ def beliefs_in_context(reading: Reading) -> Features:
     grids = (links, links.T, before @ links, after @ links, links @ links.T, links @ links)
     columns = [
         np.ones(len(sources)),
-        _logs(beliefs.edges.sum(1)),
-        *_logs(beliefs.edges).T,
+        _logs(probabilities.edges.sum(1)),
+        *_logs(probabilities.edges).T,
         *(2 * grid[sources, targets] for grid in grids),
         np.log1p(links.sum(0)[targets] - links[sources, targets]),
         np.log(abs(ranks[sources] - ranks[targets])),

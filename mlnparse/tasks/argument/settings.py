@@ -1,6 +1,8 @@
 """How an argument model is trained."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from mlnparse.errors import InputError
 from mlnparse.scorers.settings import Settings
@@ -25,6 +27,12 @@ _CHOICES = {
 @dataclass(frozen=True)
 class ArgumentSettings(Settings):
     """docs/argument.md explains each."""
+
+    SCORERS: ClassVar[Mapping[str, tuple[str, ...]]] = {**Settings.SCORERS, "lstm": ("logistic", "component")}
+    MEMBERS: ClassVar[Mapping[str, str]] = {
+        **Settings.MEMBERS,
+        "component": "mlnparse.tasks.argument.lstm:Component",
+    }
 
     penalty: float = 12.0
     word_gain: float = 4.0

@@ -9,13 +9,19 @@ import numpy as np
 
 from mlnparse.errors import InputError
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally, Task, matched
+from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally, Task, matched
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
+from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
+from mlnparse.inference.program import Program
+from mlnparse.pipeline.parser import Parser
+from mlnparse.pipeline.base import RULES, BaseTask
+from mlnparse.pipeline.task import FeatureSet
+from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.sentences import essay_body
 
@@ -31,8 +37,11 @@ CONFIDENCE_BINS = 10
 DAMPINGS = (1.0, 0.5, 0.25)
 
 
-class Discourse(Task):
+class Discourse(BaseTask[Settings]):
     name = "discourse"
+    view = VIEW
+    feature_sets = (FeatureSet[Settings]("essay", 1, lambda document, settings: essay_features(document)),)
+    root_predicate = "Root"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
     settings = Settings(
         penalty=10.0,
@@ -45,8 +54,8 @@ class Discourse(Task):
     )
     contexts = CONTEXTS
 
-    def units(self, document: Document, part: Part, device: str) -> tuple[Unit, ...]:
-        sentences = super().units(document, part, device)
+    def units(self, document: Document, pipeline: Pipeline, device: str) -> tuple[Unit, ...]:
+        sentences = super().units(document, pipeline, device)
         body = essay_body(document.text, sentences, str(document.language))
         if sentences and not body:
             raise InputError("the text has no body, only a title, name or question")
@@ -55,48 +64,46 @@ class Discourse(Task):
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels(kinds=KINDS)
 
-    def features(self, document: Document, settings: Any) -> Features:
-        return essay_features(document)
+    def program(self, language: str, labels: Labels) -> Program:
+        return Program.load(RULES / "discourse.mln")
 
-    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
-        paragraphs = np.array([unit.paragraph for unit in reading.document.units])
+    def evidence(self, scored: ScoredDocument, labels: Labels) -> Evidence:
+        paragraphs = np.array([unit.paragraph for unit in scored.document.units])
         return Evidence(
             domains={"unit": len(paragraphs), "kind": CONSTANTS},
-            scores={"Edge": log_odds(reading.edge_grid()), "Root": log_odds(reading.beliefs.roots)},
+            scores={"Edge": log_odds(scored.edge_grid()), "Root": log_odds(scored.probabilities.roots)},
             facts={
-                "Opinion": flags(reading.features)["opinion"],
+                "Opinion": flags(scored.features)["opinion"],
                 "SameParagraph": paragraphs[:, None] == paragraphs,
             },
         )
 
-    def decode(self, reading: Reading, labels: Labels, solution: "Solution") -> Document:
-        document, grid = reading.document, reading.edge_grid()
+    def decode(self, scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
+        document, grid = scored.document, scored.edge_grid()
         edges = []
         for atom in solution.true("Edge"):
             source, target, kind = int(atom[0]), int(atom[1]), CONSTANTS.index(str(atom[2]))
             edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
         units = tuple(
             Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
-            for unit, opinion in zip(document.units, flags(reading.features)["opinion"].tolist(), strict=True)
+            for unit, opinion in zip(document.units, flags(scored.features)["opinion"].tolist(), strict=True)
         )
         return scoring.with_thesis(replace(document, units=units, edges=tuple(edges)))
 
-    def graded(self, reading: Reading, grader: "Grader") -> Document:
-        return scoring.graded(reading, grader)
+    def grade(self, scored: ScoredDocument, grader: "Grader | None") -> Document:
+        return grader.grade(scoring.essay_of(scored)) if grader else scored.document
 
     def fit_graders(
-        self, model: "Model", readings: Sequence[Reading], progress: Progress
+        self, parser: Parser, held_out: Sequence[ScoredDocument], progress: Progress
     ) -> dict[str, "Grader"]:
-        return scoring.fit_graders(model, readings, progress)
+        return scoring.fit_graders(parser, held_out, progress)
 
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
 
-    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
-        from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
-
+    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings) -> Pipeline:
         return with_best_damping(
-            self, with_learned_rules(self, part, readings), readings, DAMPINGS, ["both F1"]
+            self, with_learned_rules(self, pipeline, held_out), held_out, DAMPINGS, ["both F1"]
         )
 
     def tally(self, gold: Document, parsed: Document) -> Tally:

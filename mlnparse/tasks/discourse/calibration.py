@@ -11,8 +11,9 @@ from mlnparse.formats.marks.scale import letter_key, stated_scale
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 from mlnparse.grading.summary import Report
 from mlnparse.pipeline.model import Model
-from mlnparse.pipeline.parser import Item, Parser, prepared
-from mlnparse.pipeline.task import Reading
+from mlnparse.pipeline.parser import GradedTask, Parser
+from mlnparse.pipeline.checks import Item, prepared
+from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded
 from mlnparse.text.document import Document
@@ -47,7 +48,7 @@ def calibrate(
     column's name state, or else the lowest and highest given. The new model scores only the languages of
     these essays. Save it with `model.save(folder)`.
     """
-    if parser.model.task.name != "discourse":
+    if not isinstance(parser.model.task, GradedTask):
         raise InputError(f"only a discourse model has a score to calibrate, not {parser.model.task.name}")
     raters = [raters] if isinstance(raters, str) else raters
     documents = _within_limit(_prepared(item, parser, place) for place, item in enumerate(essays, 1))
@@ -90,14 +91,14 @@ def _prepared(item: Item, parser: Parser, number: int) -> Document:
     return replace(document, id=document.id or name)
 
 
-def _parsed(document: Document, parser: Parser) -> Reading:
+def _parsed(document: Document, parser: Parser) -> ScoredDocument:
     try:
-        reading = parser.parse(document)
+        scored = parser.parse(document)
     except MlnparseError as error:
         raise type(error)(f"{document.id}: {error}") from None
-    if not reading.document.units:
+    if not scored.document.units:
         raise InputError(f"{document.id}: the text has no sentence; remove it or its mark")
-    return reading
+    return scored
 
 
 def _has_body(document: Document) -> bool:

@@ -12,7 +12,7 @@ from mlnparse.grading.essay import Essay
 from mlnparse.grading.graph import with_thesis
 from mlnparse.grading.profile import Profile, profile_of
 from mlnparse.grading.spoiling import spoiled_copies
-from mlnparse.pipeline.task import Reading
+from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.features import flags, overlaps
 from mlnparse.text.document import Document
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mlnparse.pipeline.model import Model
     from mlnparse.pipeline.parser import Parser
 
-__all__ = ["describe_marks", "essay_of", "fit_graders", "graded", "sample_of", "ungraded", "with_thesis"]
+__all__ = ["describe_marks", "essay_of", "fit_graders", "sample_of", "ungraded", "with_thesis"]
 
 # The encoder's first view of a sentence, the mean of its top layer. The others add nothing to a score.
 _VECTOR_WIDTH = 768
@@ -33,19 +33,14 @@ _MOST_SPOILED = 80
 _SPOILABLE = range(6, 100)
 
 
-def graded(reading: Reading, grader: "Grader") -> Document:
-    """The reading's document, already decoded, with its score and feedback."""
-    return grader.grade(essay_of(reading))
-
-
-def essay_of(reading: Reading) -> Essay:
-    features = reading.features
+def essay_of(scored: ScoredDocument) -> Essay:
+    features = scored.features
     return Essay(
-        reading.document,
+        scored.document,
         features.text,
         features.spans,
-        reading.edge_grid(),
-        reading.beliefs.roots,
+        scored.edge_grid(),
+        scored.probabilities.roots,
         overlaps(features),
         flags(features),
         features.words.keys,
@@ -59,16 +54,15 @@ def ungraded(parser: "Parser") -> "Parser":
     return replace(parser, model=replace(parser.model, graders={}))
 
 
-def fit_graders(model: "Model", readings: Sequence[Reading], progress: Progress) -> dict[str, "Grader"]:
+def fit_graders(parser: "Parser", readings: Sequence[ScoredDocument], progress: Progress) -> dict[str, "Grader"]:
     """A grader for each language in which enough of the training documents have marks that differ."""
     from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
-    from mlnparse.pipeline.parser import Parser
 
-    parser, graders = ungraded(Parser(model)), {}
-    for language in sorted({str(reading.document.language) for reading in readings}):
+    parser, graders = ungraded(parser), {}
+    for language in sorted({str(scored.document.language) for scored in readings}):
         marked = [r for r in readings if r.document.scores and r.document.language == language]
-        marks = {mark for reading in marked for mark in reading.document.scores.values()}
-        if len({reading.features.text for reading in marked}) >= FEWEST_ESSAYS and len(marks) > 1:
+        marks = {mark for scored in marked for mark in scored.document.scores.values()}
+        if len({scored.features.text for scored in marked}) >= FEWEST_ESSAYS and len(marks) > 1:
             decided = map(parser.decide, progress(marked, "Parsing the marked essays"))
             sample = sample_of(parser, decided, held_out=True, progress=progress)
             graders[language], _ = fit_grader(sample, describe_marks(sample, language), progress=progress)
@@ -77,7 +71,7 @@ def fit_graders(model: "Model", readings: Sequence[Reading], progress: Progress)
 
 def sample_of(
     parser: "Parser",
-    readings: Iterable[Reading],
+    readings: Iterable[ScoredDocument],
     *,
     scale: tuple[float, float] | None = None,
     held_out: bool = False,
@@ -93,9 +87,9 @@ def sample_of(
     from mlnparse.grading.regression import Spoiled
 
     documents, profiles = [], []
-    for reading in readings:
-        documents.append(reading.document)
-        profiles.append(profile_of(essay_of(reading), baseline=baseline))
+    for scored in readings:
+        documents.append(scored.document)
+        profiles.append(profile_of(essay_of(scored), baseline=baseline))
     raters = tuple(dict.fromkeys(rater for document in documents for rater in document.scores))
     marks = np.array([[d.scores.get(rater, np.nan) for rater in raters] for d in documents], np.float64)
     means = np.nanmean(marks, 1)

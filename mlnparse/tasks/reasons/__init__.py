@@ -9,13 +9,17 @@ from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.evaluation import ratio
 from mlnparse.pipeline.sequence import SequenceTask
-from mlnparse.pipeline.task import Atoms, Labels, Part, Reading, Tally
+from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.reasons.features import post_features
 from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
+from mlnparse.pipeline.rule_fitting import with_best_bias, with_learned_rules
+from mlnparse.pipeline.base import RULES
+from mlnparse.pipeline.task import FeatureSet
+from mlnparse.tasks.reasons.view import VIEW
 from mlnparse.text.document import Document
 
 if TYPE_CHECKING:
@@ -25,8 +29,10 @@ OTHER, REASON = "other", "reason"
 BIASES = (0.0, 0.3, 0.5, 0.7)
 
 
-class Reasons(SequenceTask):
+class Reasons(SequenceTask[Settings]):
     name = "reasons"
+    view = VIEW
+    feature_sets = (FeatureSet[Settings]("post", 1, lambda document, settings: post_features(document)),)
     predicates = {"Reason": ("unit",)}  # noqa: RUF012
     settings = Settings(
         penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32
@@ -35,17 +41,17 @@ class Reasons(SequenceTask):
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels((OTHER, REASON))
 
-    def features(self, document: Document, settings: Any) -> Features:
-        return post_features(document)
+    def program(self, language: str, labels: Labels) -> Program:
+        return Program.load(RULES / "reasons.mln")
 
-    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
+    def evidence(self, scored: ScoredDocument, labels: Labels) -> Evidence:
         """A two-label chain is, up to a constant, a score for each reason and one for each two in a row."""
-        document, scores = reading.document, reading.scores
+        document, scores = scored.document, scored.scores
         (stay, enter), (leave, run) = scores.transitions.tolist()
         alone = (scores.labels[:, 1] - scores.labels[:, 0]).astype(np.float64)
         alone[1:] += enter - stay
         alone[:-1] += leave - stay
-        alike = similarities(reading.features.tokens["content"], position_words(document))
+        alike = similarities(scored.features.tokens["content"], position_words(document))
         return Evidence(
             domains={"unit": len(alone)},
             scores={"Reason": alone, "Run": np.full(len(alone), run - enter - leave + stay)},
@@ -68,14 +74,12 @@ class Reasons(SequenceTask):
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Reason": [(place,) for place, unit in enumerate(document.units) if unit.label == REASON]}
 
-    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
+    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings) -> Pipeline:
         """Learn the weights on posts with a repeat inserted, then how readily to pick a sentence at all."""
-        from mlnparse.pipeline.rule_fitting import with_best_bias, with_learned_rules
-
-        if not all(rule.hard for rule in part.program.rules):
-            repeating = list(with_repeats(readings, REASON, settings.seed))
-            part = with_learned_rules(self, part, repeating, fit_scores=False)
-        return with_best_bias(self, part, readings, "Reason", BIASES, ("reason F1", "post accuracy"))
+        if not all(rule.hard for rule in pipeline.program.rules):
+            repeating = list(with_repeats(held_out, REASON, settings.seed))
+            pipeline = with_learned_rules(self, pipeline, repeating, fit_scores=False)
+        return with_best_bias(self, pipeline, held_out, "Reason", BIASES, ("reason F1", "post accuracy"))
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         """Reasons sentence by sentence, and whether the whole post is right."""

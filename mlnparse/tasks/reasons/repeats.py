@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlnparse.pipeline.task import Reading
+from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.tasks.reasons.similarity import SAME, position_words, similarities
 
 # The most of a repeat's content words that are swapped for others, as a paraphrase would.
 REWORDED = 0.7
 
 
-def with_repeats(readings: Sequence[Reading], reason: str, seed: int) -> Iterator[Reading]:
+def with_repeats(readings: Sequence[ScoredDocument], reason: str, seed: int) -> Iterator[ScoredDocument]:
     """Each reading with one of its `reason` sentences said again, at the same score but with no label.
 
     A reason that already repeats an earlier one loses its label too. Only what the rules see is kept in step:
@@ -24,26 +24,26 @@ def with_repeats(readings: Sequence[Reading], reason: str, seed: int) -> Iterato
     """
     generator = random.Random(seed)
     vocabulary = [word for r in readings for words in r.features.tokens["content"] for word in words]
-    for reading in readings:
-        units, contents = list(reading.document.units), list(reading.features.tokens["content"])
+    for scored in readings:
+        units, contents = list(scored.document.units), list(scored.features.tokens["content"])
         if not (reasons := [place for place, unit in enumerate(units) if unit.label == reason]):
-            yield reading
+            yield scored
             continue
-        alike = similarities(contents, position_words(reading.document))
+        alike = similarities(contents, position_words(scored.document))
         for later in reasons[1:]:
             if any(alike[earlier, later] >= SAME for earlier in reasons if earlier < later):
                 reasons.remove(later)
                 units[later] = replace(units[later], label=None)
         original, share = generator.choice(reasons), generator.uniform(0, REWORDED)
-        place, scores = generator.randint(original + 1, len(units)), reading.scores.labels
+        place, scores = generator.randint(original + 1, len(units)), scored.scores.labels
         units.insert(place, replace(units[original], label=None))
         contents.insert(
             place,
             [generator.choice(vocabulary) if generator.random() < share else w for w in contents[original]],
         )
         yield replace(
-            reading,
-            document=replace(reading.document, units=tuple(units)),
-            features=replace(reading.features, tokens={"content": contents}),
-            scores=replace(reading.scores, labels=np.insert(scores, place, scores[original], 0)),
+            scored,
+            document=replace(scored.document, units=tuple(units)),
+            features=replace(scored.features, tokens={"content": contents}),
+            scores=replace(scored.scores, labels=np.insert(scores, place, scores[original], 0)),
         )

@@ -13,34 +13,37 @@ from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.source import write_constant
 from mlnparse.pipeline.evaluation import f1, ratio
 from mlnparse.pipeline.sequence import SequenceTask
-from mlnparse.pipeline.task import Atoms, Labels, Part, Reading
+from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.tasks.roles.features import headings, judgment_features
 from mlnparse.tasks.roles.settings import RoleSettings
+from mlnparse.pipeline.base import RULES
+from mlnparse.pipeline.task import FeatureSet
+from mlnparse.tasks.roles.view import VIEW
 from mlnparse.text.document import Document
 
 if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
 
 
-class Roles(SequenceTask):
+class Roles(SequenceTask[RoleSettings]):
     name = "roles"
-    predicates = {"Role": ("unit", "role")}  # noqa: RUF012
+    view = VIEW
     settings = RoleSettings()
+    feature_sets = (FeatureSet("judgment", 1, judgment_features),)
+    predicates = {"Role": ("unit", "role")}  # noqa: RUF012
     max_units = 20_000
     max_characters = 3_000_000
     by_language = True
-    # Blending by likelihood gives the logistic member most of the say, and F1 falls below the network's.
-    scorers = {"logistic": ("logistic",), "transformer": ("network",), "lstm": ("hierarchical",)}  # noqa: RUF012
 
     def program(self, language: str, labels: Labels) -> Program:
-        """The language's rule file, about the roles that the training documents use."""
-        path, roles = self.rules(language), ", ".join(map(write_constant, labels.units))
-        source = re.sub(r"(?m)^role = .*", lambda _: f"role = {{{roles}}}", read_text(path))
-        if any(role not in labels.units for role in re.findall(r"(?m)^//.* Role\(i, ([A-Z]+)\)", source)):
-            source = source.partition("\n// Rules that you might add")[0]
-        return Program.from_text(source, str(path))
+        """The language's rule file if it is about these roles, and otherwise the bare chain."""
+        program = Program.load(RULES / f"roles.{language}.mln")
+        if set(program.theory.constants["role"]) == set(labels.units):
+            return program
+        roles = ", ".join(map(write_constant, labels.units))
+        return Program.from_text(f"role = {{{roles}}}\n{read_text(RULES / 'roles.mln')}", "roles.mln")
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         roles = super().labels(documents).units
@@ -56,17 +59,14 @@ class Roles(SequenceTask):
         if program.predicates["Role"].exclusive != (1,):
             raise RuleError("a sentence has one role; declare Role(unit, role!) with its exclamation mark")
 
-    def features(self, document: Document, settings: Any) -> Features:
-        return judgment_features(document, settings)
-
-    def evidence(self, reading: Reading, labels: Labels) -> Evidence:
-        scores, paragraphs = reading.scores, [unit.paragraph for unit in reading.document.units]
+    def evidence(self, scored: ScoredDocument, labels: Labels) -> Evidence:
+        scores, paragraphs = scored.scores, [unit.paragraph for unit in scored.document.units]
         steps = np.broadcast_to(scores.transitions, (len(paragraphs), *scores.transitions.shape))
         return Evidence(
             domains={"unit": len(paragraphs), "role": labels.units},
             scores={"Role": scores.labels, "Step": steps},
             facts={
-                "Heading": headings(reading.features),
+                "Heading": headings(scored.features),
                 "OpensParagraph": np.diff(paragraphs, prepend=-1) != 0,
             },
         )
@@ -80,11 +80,11 @@ class Roles(SequenceTask):
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Role": [(place, unit.label) for place, unit in enumerate(document.units)]}
 
-    def fit_rules(self, part: Part, readings: Sequence[Reading], settings: Any) -> Part:
+    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: RoleSettings) -> Pipeline:
         """The chain's scores are already fitted, so only soft rules leave anything to learn."""
-        if all(rule.hard for rule in part.program.rules):
-            return part
-        return super().fit_rules(part, readings, settings)
+        if all(rule.hard for rule in pipeline.program.rules):
+            return pipeline
+        return super().fit_rules(pipeline, held_out, settings)
 
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
         """Macro means are over the roles that are labelled or found; weighted F1 is by labelled sentences."""

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from mlnparse.scorers.features import Bags, Features, Shape
 from mlnparse.scorers.neural import NeuralScorer, Outputs
+from mlnparse.tasks.roles.settings import RoleSettings
 
 
-class Hierarchical(NeuralScorer):
+class Hierarchical(NeuralScorer[RoleSettings]):
     """A word LSTM and a character CNN encode each sentence, and a BiLSTM reads the window around it.
 
     `Features.tokens` gives each sentence's "words" and "characters", and as "heading" its characters if it is
@@ -22,11 +23,11 @@ class Hierarchical(NeuralScorer):
     centres' scores share one CRF over the document, so that rules can see them.
     """
 
-    def __init__(self, shape: Shape, settings: Any, known: Mapping[str, NDArray[Any]]) -> None:
-        super().__init__(shape, settings, known)
+    def __init__(self, shape: Shape, settings: RoleSettings, statistics: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__(shape, settings, statistics)
         size, half = settings.embedding, (settings.hidden + 1) // 2
-        self.words = nn.Embedding(len(known["words"]) + 1, size)
-        self.characters = nn.Embedding(len(known["characters"]) + 1, size)
+        self.words = nn.Embedding(len(statistics["words"]) + 1, size)
+        self.characters = nn.Embedding(len(statistics["characters"]) + 1, size)
         self.word_reader = _LastState(size, half)
         self.character_reader = nn.Linear(3 * size, half)
         self.sentence_window = _Window(2 * half, half, settings.window)
@@ -38,7 +39,7 @@ class Hierarchical(NeuralScorer):
         self.transitions = nn.Parameter(torch.zeros(shape.labels, shape.labels))
 
     @classmethod
-    def survey(cls, features: Features, settings: Any) -> dict[str, NDArray[Any]]:
+    def corpus_statistics(cls, features: Features, settings: RoleSettings) -> dict[str, NDArray[Any]]:
         return {
             role: Bags.of(features.tokens[role]).commonest(settings.max_features)[0]
             for role in ("words", "characters")
@@ -70,9 +71,9 @@ class Hierarchical(NeuralScorer):
 
     def _embedded(self, role: str, sequences: Sequence[list[str]]) -> tuple[Tensor, Tensor, Tensor]:
         """All tokens' vectors end to end, with each sequence's start and length. Row 0 is the unknown."""
-        known, tokens = self.known[role], list(chain.from_iterable(sequences))
+        statistics, tokens = self.statistics[role], list(chain.from_iterable(sequences))
         keys = np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32)
-        numbers = np.where(np.isin(keys, known), np.searchsorted(known, keys) + 1, 0)
+        numbers = np.where(np.isin(keys, statistics), np.searchsorted(statistics, keys) + 1, 0)
         lengths = torch.tensor([len(sequence) for sequence in sequences])
         return getattr(self, role)(torch.as_tensor(numbers)), lengths.cumsum(0) - lengths, lengths
 

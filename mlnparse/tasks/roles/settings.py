@@ -1,6 +1,8 @@
 """How a roles model is trained."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from mlnparse.errors import InputError
 from mlnparse.scorers.settings import Settings
@@ -9,6 +11,17 @@ from mlnparse.scorers.settings import Settings
 @dataclass(frozen=True)
 class RoleSettings(Settings):
     """docs/roles.md explains each of the added fields."""
+
+    # Blending by likelihood gives the logistic member most of the say, and F1 falls below the network's.
+    SCORERS: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "logistic": ("logistic",),
+        "transformer": ("network",),
+        "lstm": ("hierarchical",),
+    }
+    MEMBERS: ClassVar[Mapping[str, str]] = {
+        **Settings.MEMBERS,
+        "hierarchical": "mlnparse.tasks.roles.hierarchical:Hierarchical",
+    }
 
     penalty: float = 3.0
     word_gain: float = 5.0
