@@ -18,6 +18,7 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.corpora.arguments import essays
 from mlnparse import Program
+from mlnparse.pipeline.base import RULES
 from mlnparse.pipeline.joint import evidence_for
 from mlnparse.pipeline.task import Labels, Pipeline, ScoredDocument
 from mlnparse.scorers.features import Bags, Features, Floats, Scores, Shape
@@ -53,12 +54,12 @@ def two_classes(essay: Document) -> Document:
 
 def claim_probabilities(documents: Sequence[Document], folds: Sequence[int], settings: Settings) -> Floats:
     """Equation 15, out of fold, for every component in turn."""
-    parts = [replace(TASK.features(document, settings), pairs=None) for document in documents]
+    parts = [replace(TASK.training_features(document, settings), pairs=None) for document in documents]
     answers = [
         TASK.targets(replace(document, edges=()), part, replace(LABELS, kinds=()))
         for document, part in zip(documents, parts, strict=True)
     ]
-    _, scores = fit_ensemble(TASK.first_members(settings), parts, answers, folds, Shape(2), settings)
+    _, scores = fit_ensemble(settings.SCORERS[settings.scorer], parts, answers, folds, Shape(2), settings)
     return np.concatenate(
         [probabilities(scores[n], part, Shape(2)).labels[:, 0] for n, part in enumerate(parts)]
     )
@@ -94,12 +95,16 @@ def solved(
     documents: Sequence[Document], parts: Sequence[Features], rules: str, claims: Floats, links: Floats
 ) -> Floats:
     """Which pairs the rule file links."""
-    program, chosen = Program.load(TASK.rules("en").with_name(f"{rules}.mln")), []
+    program, chosen = Program.load(RULES / f"{rules}.mln"), []
     claims = np.split(claims, np.cumsum([len(part.numbers) for part in parts]))
     links = np.split(links, np.cumsum([len(part.pairs.sources) for part in parts]))
     for document, part, claim, link in zip(documents, parts, claims, links, strict=False):
         beliefs = Scores(np.column_stack([claim, 1 - claim]), np.zeros((2, 2)), link[:, None], claim)
-        evidence = evidence_for(TASK, Pipeline(LABELS, None, program), ScoredDocument(document, part, beliefs, beliefs))
+        evidence = evidence_for(
+            TASK,
+            Pipeline(LABELS, TASK.feature_sets[0], None, program),
+            ScoredDocument(document, part, beliefs, beliefs),
+        )
         found = set(program.solve(evidence).true("Link"))
         chosen += [pair in found for pair in zip(part.pairs.sources, part.pairs.targets, strict=True)]
     return np.array(chosen)
@@ -133,7 +138,7 @@ def main() -> None:
         show(" ".join(row), is_claim, recurrent[row] > 0.5, TABLE_5.get(row[:2], "") * (row[2:] == BEST[2:]))
 
     print("Table 6: F-Relation / F-NoRelation")
-    parts = [TASK.features(document, settings) for document in documents]
+    parts = [TASK.training_features(document, settings) for document in documents]
     features = Features.joined(parts)
     linked = np.concatenate(
         [TASK.targets(*pair, LABELS).edges[:, 0] > 0 for pair in zip(documents, parts, strict=True)]

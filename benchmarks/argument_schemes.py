@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.argument import show
 from mlnparse.formats import read_documents
+from mlnparse.pipeline.base import RULES
 from mlnparse.pipeline.evaluation import Evaluation, evaluate
 from mlnparse.pipeline.parser import Parser
 from mlnparse.pipeline.training import train
@@ -33,7 +34,7 @@ def star(document: Document, centre: int) -> Document:
 
 
 def trained(documents: Sequence[Document], scheme: str, scorer: str) -> Parser:
-    rules = TASK.rules("en").with_name(f"argument-{scheme}.mln")
+    rules = RULES / f"argument-{scheme}.mln"
     return Parser(train("argument", documents, scorer=scorer, rules=rules).model)
 
 

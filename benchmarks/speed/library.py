@@ -69,9 +69,9 @@ def model_times(data: Path, name: str) -> dict[str, Any]:
 
 def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
     """The mean seconds a text in each stage of a discourse parse."""
+    from mlnparse.pipeline.checks import prepared
     from mlnparse.pipeline.joint import infer
-    from mlnparse.pipeline.parser import prepared, ScoredDocument.of
-    from mlnparse.scorers.ensemble import encoded
+    from mlnparse.pipeline.task import ScoredDocument
     from mlnparse.text.cues import sentence_cues
     from mlnparse.text.normalise import model_copy
 
@@ -93,13 +93,13 @@ def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
         document = lap("language", prepared, text, task)
         document = replace(document, units=lap("sentences", task.units, document, part, "cpu"))
         lap("words and cues", words, document)
-        features = lap("pair features", task.features, document, settings)
+        features = lap("pair features", part.features.extract, document, settings)
         laps["pair features"][-1] -= laps["words and cues"][-1]  # they are found again in there
-        features = lap("encoder", encoded, features, settings)
+        features = lap("encoder", part.scorer.encoded, features)
         scores = lap("pair scores", part.scorer.score, features)
         scored = ScoredDocument.of(document, features, scores, part.scorer.shape)
         scored = replace(scored, document=lap("solve", infer, task, part, scored))
-        lap("score and feedback", task.graded, scored, parser.model.graders[document.language])
+        lap("score and feedback", task.grade, scored, parser.model.graders[document.language])
     return {stage: sum(times) / len(times) for stage, times in laps.items()}
 
 

@@ -132,8 +132,8 @@ def _with_defaults(
 def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
     """Refuse texts past the limits before the model loads. Once it has, it checks them itself."""
     from mlnparse.formats import Failure
-    from mlnparse.pipeline.model import model_task
     from mlnparse.pipeline.checks import prepared
+    from mlnparse.pipeline.model import model_task
     from mlnparse.text.sentences import split_sentences
 
     for item in items:

@@ -10,7 +10,9 @@ from mlnparse.cli.options import Encoding
 
 
 def train(
-    task: Annotated[str, Argument(metavar="TASK", help="discourse, argument, roles, reasons, or a plug-in's.")],
+    task: Annotated[
+        str, Argument(metavar="TASK", help="discourse, argument, roles, reasons, or a plug-in's.")
+    ],
     data: Annotated[
         list[Path],
         Argument(metavar="DATA...", help="Labelled records, or brat, rsd, rs3 or microtext files."),

@@ -96,14 +96,18 @@ class Design:
             factor, dual = solve(np.exp(logs))
             inverse = linalg.lapack.dpotri(factor, lower=True)[0]
             residual = inverse + np.tril(inverse, -1).T - np.outer(dual, dual)
-            gradient = np.append(np.tensordot(grams, residual), residual.diagonal() @ (rows < len(self.order)))
+            gradient = np.append(
+                np.tensordot(grams, residual), residual.diagonal() @ (rows < len(self.order))
+            )
             moved = (logs - expected) / _LEEWAY
             value = (dual @ targets + moved @ moved) / 2 + np.log(factor.diagonal()).sum()
             return value, gradient * np.exp(logs) / 2 + moved / _LEEWAY
 
         bounds = [(-9.0, 2.0)] * len(self.blocks) + [(-3.0, 1.0)]
         logs = expected if start is None else np.log(start)
-        variances = np.exp(optimize.minimize(negative_log_marginal_likelihood, logs, jac=True, bounds=bounds, tol=1e-3).x)
+        variances = np.exp(
+            optimize.minimize(negative_log_marginal_likelihood, logs, jac=True, bounds=bounds, tol=1e-3).x
+        )
         return variances, solve(variances)[1]
 
     def weights(self, marks: Floats, tuning: Tuning) -> Floats:

@@ -1,4 +1,4 @@
-"""The usual task: sentences as units, one scorer trained by folds, and rules learned on its held-out scores."""
+"""The usual task: sentences as units, a scorer trained by folds, and rules learned on held-out scores."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -67,9 +67,13 @@ class BaseTask(Task[S]):
         features = scorer.encoded(pipeline.features.extract(document, scorer.settings), device)
         return ScoredDocument.of(document, features, scorer.score(features), scorer.shape)
 
-    def fit(self, documents: Sequence[Document], run: TrainingRun[S]) -> tuple[Pipeline, list[ScoredDocument]]:
+    def fit(
+        self, documents: Sequence[Document], run: TrainingRun[S]
+    ) -> tuple[Pipeline, list[ScoredDocument]]:
         labels = self.labels(documents)
-        program = whole_rules(run.rules, self) if run.rules else self.program(str(documents[0].language), labels)
+        program = (
+            whole_rules(run.rules, self) if run.rules else self.program(str(documents[0].language), labels)
+        )
         self.check_rules(program, labels)
         require_labels(self, (self.tally(document, document) for document in documents))
         for document in documents:

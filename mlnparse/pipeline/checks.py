@@ -57,10 +57,14 @@ def check_labels(task: Task[Any], document: Document, labels: Labels) -> None:
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         if label not in labels.units and not (label is None and labels.optional):
-            raise InputError(f"{name}: unit {place} is labelled {label!r}, not one of {', '.join(labels.units)}")
+            raise InputError(
+                f"{name}: unit {place} is labelled {label!r}, not one of {', '.join(labels.units)}"
+            )
     for edge in document.edges if labels.kinds else ():
         if edge.label not in labels.kinds:
-            raise InputError(f"{name}: an edge is labelled {edge.label!r}, not one of {', '.join(labels.kinds)}")
+            raise InputError(
+                f"{name}: an edge is labelled {edge.label!r}, not one of {', '.join(labels.kinds)}"
+            )
 
 
 def require_labels(task: Task[Any], tallies: Iterable[Tally]) -> None:
@@ -102,4 +106,3 @@ def check_declarations(task: Task[Any], program: Program) -> None:
                     f"write {write_constant(label)}",
                     max(formula.statement.text.rfind(variable), 0),
                 )
-

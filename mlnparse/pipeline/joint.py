@@ -22,7 +22,9 @@ def evidence_for(task: Task, pipeline: Pipeline, scored: ScoredDocument) -> Evid
         scale, bias = pipeline.scaling[name]
         scores[name] = scores[name] * scale + bias
     facts = {name: atoms for name, atoms in given.facts.items() if name in declared}
-    domains = {name: domain for name, domain in given.domains.items() if name in pipeline.program.theory.types}
+    domains = {
+        name: domain for name, domain in given.domains.items() if name in pipeline.program.theory.types
+    }
     return replace(given, domains=domains, scores=scores, facts=facts | dict(scored.document.facts))
 
 
@@ -56,7 +58,9 @@ def infer(
     return replace(task.decode(scored, pipeline.labels, solution), inference=inference)
 
 
-def _explanations(task: Task, pipeline: Pipeline, evidence: Evidence, solution: "Solution") -> tuple[str, ...]:
+def _explanations(
+    task: Task, pipeline: Pipeline, evidence: Evidence, solution: "Solution"
+) -> tuple[str, ...]:
     """Why each atom has its value, where the rules overrode the scorer."""
     shape = pipeline.scorer.shape
     if shape.chain and not shape.kinds:
@@ -66,7 +70,9 @@ def _explanations(task: Task, pipeline: Pipeline, evidence: Evidence, solution: 
     return tuple(str(solution.why(*atom)) for atom in atoms)
 
 
-def _changed(pipeline: Pipeline, evidence: Evidence, solution: "Solution") -> list[tuple[str, tuple[Any, ...]]]:
+def _changed(
+    pipeline: Pipeline, evidence: Evidence, solution: "Solution"
+) -> list[tuple[str, tuple[Any, ...]]]:
     """For a chain, whose scores mean something only together: an atom for each unit that rules relabel."""
     alone = Program(replace(pipeline.program.theory, rules=())).solve(evidence)
     atoms: dict[Any, tuple[str, tuple[Any, ...]]] = {}
@@ -76,7 +82,9 @@ def _changed(pipeline: Pipeline, evidence: Evidence, solution: "Solution") -> li
     return [atoms[unit] for unit in sorted(atoms)]
 
 
-def _overridden(pipeline: Pipeline, evidence: Evidence, solution: "Solution", root: str | None) -> list[tuple[str, tuple[Any, ...]]]:
+def _overridden(
+    pipeline: Pipeline, evidence: Evidence, solution: "Solution", root: str | None
+) -> list[tuple[str, tuple[Any, ...]]]:
     """For a graph: each unit's best atom that is false, or its true one where the scorer wanted none."""
     atoms = []
     for name, scores in evidence.scores.items():

@@ -68,7 +68,9 @@ class Model:
                 description = {
                     "format_version": FORMAT_VERSION,
                     "task": self.task.name,
-                    "pipelines": {key: _write_pipeline(own, scratch, key) for key, own in self.pipelines.items()},
+                    "pipelines": {
+                        key: _write_pipeline(own, scratch, key) for key, own in self.pipelines.items()
+                    },
                     "graders": {
                         key: _write(grader, _path(scratch, "grader", key))
                         for key, grader in self.graders.items()
@@ -91,7 +93,9 @@ def open_model(name: str | os.PathLike[str]) -> Model:
     """Read a shipped model by its name, or a model folder. Write ./NAME for a folder with a shipped name."""
     folder = _folder(name)
     with _described(name) as (task, description):
-        pipelines = {key: _read_pipeline(entry, folder, key, task) for key, entry in description["pipelines"].items()}
+        pipelines = {
+            key: _read_pipeline(entry, folder, key, task) for key, entry in description["pipelines"].items()
+        }
         graders = {key: _read_grader(entry, folder, key) for key, entry in description["graders"].items()}
         if not pipelines:
             raise ValueError("it has no scorer")

@@ -48,14 +48,20 @@ def load(
             scorer.load_encoder(device)
     changed = any(pipeline.program != model.pipelines[key].program for key, pipeline in pipelines.items())
     return Parser(
-        replace(model, pipelines=pipelines), time_limit, solver, explain, device, changed, tuple(refusals.items())
+        replace(model, pipelines=pipelines),
+        time_limit,
+        solver,
+        explain,
+        device,
+        changed,
+        tuple(refusals.items()),
     )
 
 
 def with_rules(
     model: Model, rules: PathLike | None, add_rules: PathLike | Sequence[PathLike] | None
 ) -> tuple[dict[str, Pipeline], dict[str, InputError]]:
-    """By language, the model's pipelines under a user's rules; and why the rules do not fit the other pipelines."""
+    """By language, the model's pipelines under a user's rules; and why the rules do not fit the others."""
     added = [add_rules] if isinstance(add_rules, str | os.PathLike) else add_rules or ()
     pipelines, refusals = {}, {}
     for key, pipeline in model.pipelines.items():
@@ -125,7 +131,9 @@ class Parser:
         if not given.units:
             return replace(scored, document=replace(bare, inference=Inference()))
         scored = replace(scored, document=bare)
-        document = infer(task, self.pipeline(given.language), scored, self.time_limit, self.solver, self.explain)
+        document = infer(
+            task, self.pipeline(given.language), scored, self.time_limit, self.solver, self.explain
+        )
         grader = self.model.graders.get(given.language or "")
         if isinstance(task, GradedTask):
             document = task.grade(replace(scored, document=document), grader)

@@ -15,7 +15,9 @@ from mlnparse.pipeline.task import Pipeline, ScoredDocument, Task
 MOST_SKIPPED = 0.1
 
 
-def with_learned_rules(task: Task, pipeline: Pipeline, held_out: Sequence[ScoredDocument], fit_scores: bool = True) -> Pipeline:
+def with_learned_rules(
+    task: Task, pipeline: Pipeline, held_out: Sequence[ScoredDocument], fit_scores: bool = True
+) -> Pipeline:
     from mlnparse.inference.weight_learning import learn  # parsing starts without it
 
     examples = [example_for(task, pipeline, scored) for scored in held_out]
@@ -45,12 +47,18 @@ def with_best_bias(
     The likeliest answer leaves out whatever is in doubt, which costs more recall than it gains precision.
     """
     scale, bias = pipeline.scaling.get(predicate, (1.0, 0.0))
-    pipelines = (replace(pipeline, scaling={**pipeline.scaling, predicate: (scale, bias + shift)}) for shift in shifts)
+    pipelines = (
+        replace(pipeline, scaling={**pipeline.scaling, predicate: (scale, bias + shift)}) for shift in shifts
+    )
     return _most_accurate(task, pipelines, held_out, aims)
 
 
 def with_best_damping(
-    task: Task, pipeline: Pipeline, held_out: Sequence[ScoredDocument], factors: Iterable[float], aims: Sequence[str]
+    task: Task,
+    pipeline: Pipeline,
+    held_out: Sequence[ScoredDocument],
+    factors: Iterable[float],
+    aims: Sequence[str],
 ) -> Pipeline:
     """Multiply every soft rule's weight by the factor that gives the best sum of the measures in `aims`.
 
@@ -59,7 +67,9 @@ def with_best_damping(
     weights = {number: rule.weight for number, rule in enumerate(pipeline.program.rules) if rule.weight}
     programs = (
         Program(
-            reweighted(pipeline.program.theory, {number: factor * weight for number, weight in weights.items()})
+            reweighted(
+                pipeline.program.theory, {number: factor * weight for number, weight in weights.items()}
+            )
         )
         for factor in factors
     )

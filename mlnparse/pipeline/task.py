@@ -122,7 +122,9 @@ class Task(Protocol[S]):
     max_units: int
     max_characters: int
 
-    def fit(self, documents: Sequence[Document], run: TrainingRun[S]) -> tuple[Pipeline, list[ScoredDocument]]:
+    def fit(
+        self, documents: Sequence[Document], run: TrainingRun[S]
+    ) -> tuple[Pipeline, list[ScoredDocument]]:
         """A trained pipeline, and each document as scored by scorers that never saw it."""
 
     def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:

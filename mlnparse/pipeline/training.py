@@ -1,7 +1,7 @@
 """Training a model from labelled documents."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,7 +39,9 @@ def train(
     chosen = find_task(task)
     if scorer not in chosen.settings.SCORERS:
         raise InputError(f"{task} has no scorer {scorer!r}; choose from {', '.join(chosen.settings.SCORERS)}")
-    run = TrainingRun(chosen.settings.changed({**(settings or {}), "scorer": scorer}), rules, progress=progress)
+    run = TrainingRun(
+        chosen.settings.changed({**(settings or {}), "scorer": scorer}), rules, progress=progress
+    )
     corpora: dict[str, list[Document]] = {}
     for document in (labelled(item, chosen) for item in documents):
         corpora.setdefault(str(document.language) if chosen.by_language else ANY, []).append(document)
@@ -51,5 +53,7 @@ def train(
         held_out += scored
     model = Model(chosen, pipelines)
     if isinstance(chosen, GradedTask):
-        model = replace(model, graders=chosen.fit_graders(Parser(model, device=run.device), held_out, progress))
+        model = replace(
+            model, graders=chosen.fit_graders(Parser(model, device=run.device), held_out, progress)
+        )
     return Training(model, tuple(held_out))

@@ -19,9 +19,7 @@ class Member(Protocol[S]):
     """One trained scorer. It gives raw scores, and is stored as named arrays."""
 
     @classmethod
-    def fit(
-        cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S
-    ) -> Self: ...
+    def fit(cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S) -> Self: ...
 
     @classmethod
     def restore(cls, shape: Shape, settings: S, arrays: Mapping[str, NDArray[Any]]) -> Self: ...

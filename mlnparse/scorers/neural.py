@@ -19,9 +19,9 @@ LARGE = 4096
 
 
 class NeuralScorer(nn.Module, Generic[S]):
-    """A subclass gives `corpus_statistics`, a constructor, and a `forward` from `Features` to the fields of `Scores`.
+    """A subclass gives `corpus_statistics`, a constructor, and a `forward` to the fields of `Scores`.
 
-    `statistics` is what `corpus_statistics` saw in the training data (vocabularies, means); it is stored with the weights.
+    The `statistics` of the training data (vocabularies, means) are stored with the weights.
     """
 
     def __init__(self, shape: Shape, settings: S, statistics: Mapping[str, NDArray[Any]]) -> None:
@@ -33,9 +33,7 @@ class NeuralScorer(nn.Module, Generic[S]):
         raise NotImplementedError
 
     @classmethod
-    def fit(
-        cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S
-    ) -> Self:
+    def fit(cls, inputs: Sequence[Features], gold: Sequence[Targets], shape: Shape, settings: S) -> Self:
         """Train with AdamW for `settings.epochs`, the rate rising and then falling to nothing."""
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)

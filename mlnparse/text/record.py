@@ -10,9 +10,9 @@ from typing import Any
 
 from mlnparse.errors import InputError
 from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, Record, Score, Unit
-from mlnparse.text.view import view_of
 from mlnparse.text.language import LANGUAGES, detect_language
 from mlnparse.text.paragraphs import split_paragraphs
+from mlnparse.text.view import view_of
 
 FORMAT_VERSION = 1
 

@@ -21,7 +21,7 @@ def test_both_languages_have_the_same_phrases():
 def test_a_record_without_task_or_language_is_recognised(document):
     assert Wording(Document("図書館は必要だ。")).language == "ja"
     for label, task in {None: "discourse", "Claim": "argument", "RPC": "roles", "reason": "reasons"}.items():
-        assert Wording(document(["One."], labels=[label], task=None)).task == task
+        assert Wording(document(["One."], labels=[label], task=None)).view.title == task
 
 
 def test_a_japanese_reason_for_no_score_drops_its_english_code():

@@ -7,6 +7,7 @@ import pytest
 
 import mlnparse
 from mlnparse import Document
+from mlnparse.pipeline.base import RULES
 from mlnparse.pipeline.evaluation import Evaluation
 from mlnparse.pipeline.joint import evidence_for
 from mlnparse.scorers.chain import viterbi
@@ -112,7 +113,7 @@ def test_training_learns_the_cue_and_the_cost_of_repeats(tmp_path):
             for n in range(4)
         ]
         posts.append(labelled(*lines, reasons=reasons, meta={}))
-    (path := tmp_path / "rules.mln").write_text(TASK.rules("en").read_text().replace("-8.0", "0"))
+    (path := tmp_path / "rules.mln").write_text((RULES / "reasons.mln").read_text().replace("-8.0", "0"))
     parser = mlnparse.Parser(mlnparse.train("reasons", posts[:30], rules=path, settings={"penalty": 1}).model)
     assert parser.program().rules[0].weight < -1
     assert mlnparse.evaluate(parser, posts[30:]).measures()["post accuracy"] == 1

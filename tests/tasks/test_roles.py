@@ -89,7 +89,11 @@ def test_a_single_sentence_gets_a_role(parser, text):
 
 @pytest.mark.parametrize("language", ["ja", "en"])
 def test_viterbi_and_the_engine_agree_on_any_scores(parser, language):
-    part, scored, generator = parser.pipeline(language), parser.read(TEXTS[language]), np.random.default_rng(0)
+    part, scored, generator = (
+        parser.pipeline(language),
+        parser.read(TEXTS[language]),
+        np.random.default_rng(0),
+    )
     for _ in range(5):
         solution = part.program.solve(evidence_for(TASK, part, scored))
         assert TASK.shortcut(scored, part) == TASK.decode(scored, part.labels, solution)

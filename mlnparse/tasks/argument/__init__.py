@@ -10,14 +10,20 @@ import numpy as np
 from mlnparse.errors import InputError, LimitError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally, Task, matched
-from mlnparse.scorers.ensemble import Ensemble
+from mlnparse.pipeline.base import RULES, BaseTask
+from mlnparse.pipeline.evaluation import f1
+from mlnparse.pipeline.task import (
+    Atoms,
+    FeatureSet,
+    Labels,
+    Pipeline,
+    ScoredDocument,
+    Tally,
+    TrainingRun,
+    matched,
+)
 from mlnparse.scorers.features import Features, Floats, Targets
 from mlnparse.scorers.folds import fit_ensemble
-from mlnparse.pipeline.evaluation import f1
-from mlnparse.pipeline.base import RULES, BaseTask
-from mlnparse.pipeline.task import FeatureSet, TrainingRun
-from mlnparse.tasks.argument.view import VIEW
 from mlnparse.tasks.argument.evidence import STANCES, decoded, domains, evidence_of, true_atoms
 from mlnparse.tasks.argument.features import argument_features
 from mlnparse.tasks.argument.finder import find_units, fit_finder
@@ -25,6 +31,7 @@ from mlnparse.tasks.argument.layout import body
 from mlnparse.tasks.argument.links import PAIR_CONTEXTS
 from mlnparse.tasks.argument.second_stage import second_stage_features
 from mlnparse.tasks.argument.settings import ArgumentSettings
+from mlnparse.tasks.argument.view import VIEW
 from mlnparse.text.document import Document, Unit
 
 if TYPE_CHECKING:
@@ -62,14 +69,22 @@ class Argument(BaseTask[ArgumentSettings]):
         return ScoredDocument.of(first.document, features, scorer.score(features), scorer.shape)
 
     def fit_scorer(
-        self, documents: Sequence[Document], labels: Labels, program: Program, run: TrainingRun[ArgumentSettings]
+        self,
+        documents: Sequence[Document],
+        labels: Labels,
+        program: Program,
+        run: TrainingRun[ArgumentSettings],
     ) -> tuple[Pipeline, list[ScoredDocument]]:
         settings, shape = run.settings, self.shape(labels)
         features, targets, folds = self.examples(documents, labels, run)
         kinds = settings.SCORERS[settings.scorer]
-        first, early = fit_ensemble(kinds, features, targets, folds, shape, settings, run.progress, run.encoder)
+        first, early = fit_ensemble(
+            kinds, features, targets, folds, shape, settings, run.progress, run.encoder
+        )
         features = [
-            second_stage_features(ScoredDocument.of(documents[i], own, early.get(i) or first.score(own), shape))
+            second_stage_features(
+                ScoredDocument.of(documents[i], own, early.get(i) or first.score(own), shape)
+            )
             for i, own in enumerate(features)
         ]
         scorer, scores = fit_ensemble(["logistic"], features, targets, folds, shape, settings, run.progress)
@@ -120,7 +135,9 @@ class Argument(BaseTask[ArgumentSettings]):
                 )
         return super().targets(document, features, labels, weight)
 
-    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: ArgumentSettings) -> Pipeline:
+    def fit_rules(
+        self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: ArgumentSettings
+    ) -> Pipeline:
         # Rules without Edge get no scores to scale: their weights are the whole objective, as written.
         if "Edge" not in pipeline.program.predicates:
             return pipeline
@@ -128,7 +145,9 @@ class Argument(BaseTask[ArgumentSettings]):
         if all(unit.stance for scored in held_out for unit in scored.document.units):
             return pipeline
         # Against is scored supposing that a unit has a stance, so units with none would bias its scaling.
-        return replace(pipeline, scaling={name: pair for name, pair in pipeline.scaling.items() if name != "Against"})
+        return replace(
+            pipeline, scaling={name: pair for name, pair in pipeline.scaling.items() if name != "Against"}
+        )
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
         truth, found = _views(gold), _views(parsed)

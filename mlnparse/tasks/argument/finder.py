@@ -7,13 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from mlnparse.pipeline.task import TrainingRun
 from mlnparse.scorers.chain import viterbi
 from mlnparse.scorers.ensemble import Ensemble, encoded, member_type
 from mlnparse.scorers.features import Bags, Features, Floats, Integers, Shape, Targets
-from mlnparse.scorers.folds import Progress
-from mlnparse.pipeline.task import TrainingRun
-from mlnparse.tasks.argument.settings import ArgumentSettings
 from mlnparse.tasks.argument.layout import Layout, layout_of
+from mlnparse.tasks.argument.settings import ArgumentSettings
 from mlnparse.text.cues import Cues, word_overlap
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.tokens import is_content

@@ -25,7 +25,9 @@ class Component(NeuralScorer[ArgumentSettings]):
     `settings.cell` is lstm, gru or bilstm; `states` is its width; `pooling` takes its last state or the mean.
     """
 
-    def __init__(self, shape: Shape, settings: ArgumentSettings, statistics: Mapping[str, NDArray[Any]]) -> None:
+    def __init__(
+        self, shape: Shape, settings: ArgumentSettings, statistics: Mapping[str, NDArray[Any]]
+    ) -> None:
         super().__init__(shape, settings, statistics)
         self.words = nn.Embedding(len(statistics["words"]) + 1, WORD_WIDTH)
         nn.init.normal_(self.words.weight, std=0.3)
@@ -71,7 +73,9 @@ class Component(NeuralScorer[ArgumentSettings]):
         return labels, *blank
 
     def _pooled(self, sequences: list[list[str]]) -> torch.Tensor:
-        places, bounds = Bags.of([word] for words in sequences for word in words).among(self.statistics["words"])
+        places, bounds = Bags.of([word] for words in sequences for word in words).among(
+            self.statistics["words"]
+        )
         numbers = np.zeros(len(bounds) - 1, np.int64)
         numbers[np.diff(bounds) > 0] = places + 1
         lengths = torch.tensor([len(words) for words in sequences])

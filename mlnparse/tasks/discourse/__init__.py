@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlnparse.errors import InputError
+from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally, Task, matched
-from mlnparse.scorers.features import Features, Floats
+from mlnparse.pipeline.base import RULES, BaseTask
+from mlnparse.pipeline.parser import Parser
+from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
+from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally, matched
+from mlnparse.scorers.features import Floats
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
-from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
-from mlnparse.inference.program import Program
-from mlnparse.pipeline.parser import Parser
-from mlnparse.pipeline.base import RULES, BaseTask
-from mlnparse.pipeline.task import FeatureSet
 from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.sentences import essay_body
@@ -28,7 +27,6 @@ from mlnparse.text.sentences import essay_body
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
     from mlnparse.inference.solution import Solution
-    from mlnparse.pipeline.model import Model
 
 KINDS = ("causal", "additional", "multinuclear")
 CONSTANTS = [kind.capitalize() for kind in KINDS]
@@ -101,7 +99,9 @@ class Discourse(BaseTask[Settings]):
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
 
-    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings) -> Pipeline:
+    def fit_rules(
+        self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings
+    ) -> Pipeline:
         return with_best_damping(
             self, with_learned_rules(self, pipeline, held_out), held_out, DAMPINGS, ["both F1"]
         )

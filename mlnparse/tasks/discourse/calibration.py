@@ -10,9 +10,9 @@ from mlnparse.formats.marks.cells import marks_as_written, with_marks
 from mlnparse.formats.marks.scale import letter_key, stated_scale
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 from mlnparse.grading.summary import Report
+from mlnparse.pipeline.checks import Item, prepared
 from mlnparse.pipeline.model import Model
 from mlnparse.pipeline.parser import GradedTask, Parser
-from mlnparse.pipeline.checks import Item, prepared
 from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded

@@ -21,7 +21,6 @@ from mlnparse.text.wordlists import wordlist
 if TYPE_CHECKING:
     from mlnparse.grading.fitting import Sample
     from mlnparse.grading.grader import Grader
-    from mlnparse.pipeline.model import Model
     from mlnparse.pipeline.parser import Parser
 
 __all__ = ["describe_marks", "essay_of", "fit_graders", "sample_of", "ungraded", "with_thesis"]
@@ -54,7 +53,9 @@ def ungraded(parser: "Parser") -> "Parser":
     return replace(parser, model=replace(parser.model, graders={}))
 
 
-def fit_graders(parser: "Parser", readings: Sequence[ScoredDocument], progress: Progress) -> dict[str, "Grader"]:
+def fit_graders(
+    parser: "Parser", readings: Sequence[ScoredDocument], progress: Progress
+) -> dict[str, "Grader"]:
     """A grader for each language in which enough of the training documents have marks that differ."""
     from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 

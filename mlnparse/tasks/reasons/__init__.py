@@ -1,24 +1,23 @@
 """The sentences that give a debate post's reasons, each reason once (Inagaki and Ishizuka)."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.base import RULES
 from mlnparse.pipeline.evaluation import ratio
+from mlnparse.pipeline.rule_fitting import with_best_bias, with_learned_rules
 from mlnparse.pipeline.sequence import SequenceTask
-from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument, Tally
+from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally
 from mlnparse.scorers.chain import viterbi
-from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.features import Floats
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.reasons.features import post_features
 from mlnparse.tasks.reasons.repeats import with_repeats
 from mlnparse.tasks.reasons.similarity import position_words, repetition, similarities
-from mlnparse.pipeline.rule_fitting import with_best_bias, with_learned_rules
-from mlnparse.pipeline.base import RULES
-from mlnparse.pipeline.task import FeatureSet
 from mlnparse.tasks.reasons.view import VIEW
 from mlnparse.text.document import Document
 
@@ -74,7 +73,9 @@ class Reasons(SequenceTask[Settings]):
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Reason": [(place,) for place, unit in enumerate(document.units) if unit.label == REASON]}
 
-    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings) -> Pipeline:
+    def fit_rules(
+        self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings
+    ) -> Pipeline:
         """Learn the weights on posts with a repeat inserted, then how readily to pick a sentence at all."""
         if not all(rule.hard for rule in pipeline.program.rules):
             repeating = list(with_repeats(held_out, REASON, settings.seed))

@@ -1,8 +1,7 @@
 """The rhetorical role of each sentence of a court judgment (Yamada, Teufel and Tokunaga)."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,14 @@ from mlnparse.files import read_text
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.source import write_constant
+from mlnparse.pipeline.base import RULES
 from mlnparse.pipeline.evaluation import f1, ratio
 from mlnparse.pipeline.sequence import SequenceTask
-from mlnparse.pipeline.task import Atoms, Labels, Pipeline, ScoredDocument
+from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument
 from mlnparse.scorers.chain import viterbi
-from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.features import Floats
 from mlnparse.tasks.roles.features import headings, judgment_features
 from mlnparse.tasks.roles.settings import RoleSettings
-from mlnparse.pipeline.base import RULES
-from mlnparse.pipeline.task import FeatureSet
 from mlnparse.tasks.roles.view import VIEW
 from mlnparse.text.document import Document
 
@@ -80,7 +78,9 @@ class Roles(SequenceTask[RoleSettings]):
     def atoms(self, document: Document, labels: Labels) -> Atoms:
         return {"Role": [(place, unit.label) for place, unit in enumerate(document.units)]}
 
-    def fit_rules(self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: RoleSettings) -> Pipeline:
+    def fit_rules(
+        self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: RoleSettings
+    ) -> Pipeline:
         """The chain's scores are already fitted, so only soft rules leave anything to learn."""
         if all(rule.hard for rule in pipeline.program.rules):
             return pipeline

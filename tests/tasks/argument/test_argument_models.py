@@ -9,7 +9,7 @@ import pytest
 
 import mlnparse
 from mlnparse.errors import LimitError
-from mlnparse.tasks.argument import TASK
+from mlnparse.pipeline.base import RULES
 from mlnparse.tasks.argument.graph import graph_features
 from tests.essays import ENGLISH, ESSAYS, JAPANESE
 
@@ -105,7 +105,7 @@ def test_the_rules_decide_labels_links_and_stances(parser, tmp_path):
 
 @pytest.mark.parametrize("name", ["probabilities", "weighted"])
 def test_the_published_objectives_make_each_body_paragraph_one_tree(name):
-    document = mlnparse.load("argument-fast", rules=TASK.rules("en").with_name(f"argument-{name}.mln"))(ESSAY)
+    document = mlnparse.load("argument-fast", rules=RULES / f"argument-{name}.mln")(ESSAY)
     members = [number for number, unit in enumerate(document.units) if unit.paragraph == 1]
     assert len(members) > 2
     assert networkx.is_tree(document.to_networkx().subgraph(members))
