@@ -40,6 +40,9 @@ def text(formula):
             return f"({kind} {name} {text(inner)})"
         case ("COUNT", name, inner, sign, bound):
             return f"(COUNT({name}: {text(inner)}) {sign} {bound})"
+        case ("SUM", name, inner, other, sign, bound):
+            total = f"SUM({name}: {text(inner)} * W({name}, {name}))"
+            return f"({total} {sign} {bound}{f' + 2 * COUNT({name}: {text(other)})' if other else ''})"
         case (sign, *parts):
             return "(" + f" {sign} ".join(map(text, parts)) + ")"
 
@@ -58,6 +61,8 @@ def free(formula):
             return {t[0] if isinstance(t, tuple) else t for t in args} & TYPE_OF.keys()
         case ("EXIST" | "FORALL" | "COUNT", name, inner, *_):
             return free(inner) - {name}
+        case ("SUM", name, inner, other, *_):
+            return (free(inner) | free(other or inner)) - {name}
         case (_, *parts):
             return set().union(*map(free, parts))
 
@@ -71,6 +76,8 @@ def arguments(formula, bound=frozenset()):
             return []
         case ("EXIST" | "FORALL" | "COUNT", name, inner, *_):
             return arguments(inner, bound | {name})
+        case ("SUM", name, inner, other, *_):
+            return arguments(("^", inner, other or inner), bound | {name})
         case (_, *parts):
             return [pair for part in parts for pair in arguments(part, bound)]
 
@@ -155,6 +162,14 @@ class Case:
                 count = sum((inner(part, {name: c}) for c in values), self.constant(False).astype(int))
                 sign, bound = {"EXIST": (">=", 1), "FORALL": ("=", len(values))}.get(kind, test)
                 return COMPARE[sign](count, bound)
+            case ("SUM", name, part, other, sign, bound):
+                total = self.constant(False).astype(float)
+                for c in self.domains["n"]:
+                    if self.exists(part, binding | {name: c}, name):
+                        total += inner(part, {name: c}) * self.facts["W"].get((c, c), 0)
+                    if other and self.exists(other, binding | {name: c}, name):
+                        total -= 2 * inner(other, {name: c})
+                return COMPARE[sign](total.round(9), bound)
             case ("=>", left, right):
                 return ~inner(left) | inner(right)
             case (sign, *parts):
@@ -176,7 +191,9 @@ class Case:
         for constants in itertools.product(*(self.domains[TYPE_OF[name]] for name in names)):
             binding = dict(zip(names, constants, strict=True))
             amount = self.facts["W"].get(tuple(binding[name] for name in factor), 0) if factor else 1
-            for flip in (False, True)[: 1 + ("*" in text(formula))] if self.exists(formula, binding) else ():
+            for flip in (
+                (False, True)[: 1 + ("'star'" in repr(formula))] if self.exists(formula, binding) else ()
+            ):
                 yield binding, self.truth(formula, binding, flip), amount
 
     def allowed(self, rules=None, facts=None):
@@ -233,7 +250,10 @@ def random_case(seed):
         case.facts[name] = [args for args in case.atoms(name) if rng.random() < 0.5]
     if rng.random() < 0.7:
         case.facts["Same"] = [(unit, unit) for unit in units]
-    case.facts["W"] = {args: round(rng.gauss(0, 1), 2) for args in case.atoms("F") if rng.random() < 0.8}
+    unit = rng.choice([100, 100, 2, 3])
+    case.facts["W"] = {
+        args: round(rng.gauss(0, 1) * unit) / unit for args in case.atoms("F") if rng.random() < 0.8
+    }
     for name in [*case.hidden, *case.definitions]:
         atoms = case.atoms(name)
         if rng.random() < (0.9 if name in case.hidden else 0.5):
@@ -264,12 +284,23 @@ class _Maker:
         rng = self.rng
         if not depth or rng.random() < 0.15:
             return self.atom() if rng.random() < 0.7 else ("!", self.atom())
-        kind, inner = rng.choice("^^vv><!qqc#"), self.formula(depth - 1)
+        kind, inner = rng.choice("^^vv><!qqc#S"), self.formula(depth - 1)
         names = sorted(free(inner))
         if kind == "q" and names:
             return rng.choice(["EXIST", "EXIST", "FORALL"]), rng.choice(names), inner
         if kind == "#" and names:
             return "COUNT", rng.choice(names), inner, rng.choice(sorted(COMPARE)), rng.choice([0, 1, 1, 1, 2])
+        if kind == "S" and (numbers := [name for name in names if TYPE_OF[name] == "n"]):
+            name, other = rng.choice(numbers), self.atom()
+            other = other if name in free(other) else None
+            return (
+                "SUM",
+                name,
+                inner,
+                other,
+                rng.choice(sorted(COMPARE)),
+                rng.choice([0, 0.5, 1]),
+            )
         if kind == "c" and (numbers := [name for name in names if TYPE_OF[name] == "n"]):
             other = rng.choice([*numbers, 1, (rng.choice(numbers), 1)])
             return (

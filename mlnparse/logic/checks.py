@@ -7,10 +7,13 @@ from typing import Any
 from mlnparse.logic import syntax
 from mlnparse.logic.formulas import HYBRID
 from mlnparse.logic.source import Statement, nearest
-from mlnparse.logic.syntax import Arithmetic, Atom, Call, Constant, Count, Exists, Node, Value, Variable
+from mlnparse.logic.syntax import Arithmetic, Atom, Call, Constant, Count, Exists, Node, Sum, Value, Variable
 from mlnparse.logic.theory import Predicate
 
 MAX_VARIABLES = 32
+
+_COMPARISONS = {"greaterThan": ">", "lessThan": "<", "greaterThanEq": ">=", "lessThanEq": "<="}
+_ARITHMETIC = {"plus": "+", "minus": "-", "times": "*", "dividedBy": "/", "mod": "%"}
 
 Mentions = dict[str, dict[Constant, tuple[Statement, int]]]
 
@@ -18,6 +21,23 @@ Mentions = dict[str, dict[Constant, tuple[Statement, int]]]
 def written(variable: str) -> str:
     """A variable's name as the user wrote it, before bound ones were renamed apart."""
     return variable.partition("#")[0]
+
+
+def _built_in(node: Atom | Call) -> Node | None:
+    """What one of Alchemy's named operators stands for, if the node is one."""
+    if isinstance(node, Call) and node.name == "succ" and len(node.args) == 1:
+        return Arithmetic("+", (node.args[0], Value(1)), at=node.at)
+    if len(node.args) != 2:
+        return None
+    if isinstance(node, Call) and node.name in _ARITHMETIC:
+        return Arithmetic(_ARITHMETIC[node.name], (node.args[0], node.args[1]), at=node.at)
+    if isinstance(node, Atom) and node.name in _COMPARISONS:
+        return syntax.Comparison(_COMPARISONS[node.name], (node.args[0], node.args[1]), at=node.at)
+    return None
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Any:
+    return new if node is old else syntax.rebuild(node, lambda child: _replaced(child, old, new))
 
 
 class Checker:
@@ -68,21 +88,17 @@ class Checker:
                 raise self.statement.error("+ needs a free variable; this one is quantified", node.at)
             self._places.setdefault(name, node.at)
             return replace(node, name=name)
-        if isinstance(node, Exists | Count):
+        if isinstance(node, Exists | Count | Sum):
             inner = {name: f"{name}#{len(self._places)}" for name in node.variables}
             self._places.update(dict.fromkeys(inner.values(), node.at))
-            body = self._visit(node.args[0], scope | inner)
-            bound = [self._visit(term, scope) for term in node.args[1:]]
-            self._require_numbers(bound)
-            changes: dict[str, Any] = {"variables": tuple(inner.values()), "args": (body, *bound)}
+            body, *terms = self._formula_first(node) if isinstance(node, Sum) else node.args
+            body = self._visit(body, scope | inner)
+            terms = [self._visit(term, scope | inner if isinstance(node, Sum) else scope) for term in terms]
+            self._require_numbers(terms)
+            changes: dict[str, Any] = {"variables": tuple(inner.values()), "args": (body, *terms)}
             return replace(node, **changes)
-        if (
-            isinstance(node, Call)
-            and node.name == "succ"
-            and node.name not in self.predicates
-            and node.args[:1]
-        ):
-            return self._visit(Arithmetic("+", (node.args[0], Value(1)), at=node.at), scope)
+        if isinstance(node, Atom | Call) and node.name not in self.predicates and (built := _built_in(node)):
+            return self._visit(built, scope)
         if isinstance(node, syntax.Acyclic):
             types = self._declaration(node).types
             if len(types) != 2 or types[0] != types[1]:
@@ -99,6 +115,19 @@ class Checker:
         elif isinstance(node, Arithmetic):
             self._require_numbers(node.args)
         return node
+
+    def _formula_first(self, node: Sum) -> tuple[Any, Any]:
+        """The formula and the weight of a sum, which may have been written `Cost(i) * Take(i)`."""
+        body, weight = node.args
+        if isinstance(body, Atom) and self._has_value(body.name) and isinstance(weight, Arithmetic):
+            for part in syntax.walk(weight):
+                if isinstance(part, Call) and not self._has_value(part.name):
+                    real = Call(body.name, body.args, at=body.at)
+                    return Atom(part.name, part.args, at=part.at), _replaced(weight, part, real)
+        return body, weight
+
+    def _has_value(self, name: str) -> bool:
+        return name in self.predicates and self.predicates[name].kind in ("real", "function")
 
     def _require_numbers(self, terms: Any) -> None:
         for term in terms:

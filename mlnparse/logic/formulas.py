@@ -20,6 +20,7 @@ HYBRID = (
     "write `formula * Real(x)`, with one real atom after the last `*`"
 )
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "=": "=", "!=": "!="}
+_CONNECTIVES = ("equivalence", "implication", "disjunction", "conjunction", "negation", "quantified")
 _FOREIGN = {
     "&": "write ^ for 'and'",
     "∧": "write ^ for 'and'",
@@ -93,6 +94,14 @@ def _start(tree: Any) -> int:
     return tree.start_pos
 
 
+def _has_count(tree: Any) -> bool:
+    return any(part.data == "count" for part in tree.iter_subtrees())
+
+
+def _times(scale: Term, term: Term) -> Term:
+    return term if scale == Value(1) else Arithmetic("*", (scale, term), at=term.at)
+
+
 class _Builder:
     def __init__(self, statement: Statement) -> None:
         self.error = statement.error
@@ -136,13 +145,57 @@ class _Builder:
 
     def comparison(self, left: Any, sign: Token, right: Any) -> Formula:
         operator = {"==": "=", "=/=": "!="}.get(sign, str(sign))
-        if right.data == "count":
+        if not _has_count(left):
+            if not _has_count(right):
+                terms = self.term(left), self.term(right)
+                return syntax.Comparison(operator, terms, at=sign.start_pos or 0)
             left, operator, right = right, _MIRRORED[operator], left
-        if left.data != "count":
-            return syntax.Comparison(operator, (self.term(left), self.term(right)), at=sign.start_pos or 0)
-        _, variables, body = left.children
-        args = (self.formula(body), self.term(right))
-        return syntax.Count(self.variables(variables), operator, args, at=_start(left))
+        if left.data == "count" and left.children[0] == "COUNT" and not _has_count(right):
+            _, variables, body = left.children
+            args = (self.formula(body), self.term(right))
+            return syntax.Count(self.variables(variables), operator, args, at=_start(left))
+        sums: list[syntax.Sum] = []
+        bound: Term = Value(0)
+        for addend in (*self.addends(left, Value(1)), *self.addends(right, Value(-1))):
+            if isinstance(addend, syntax.Sum):
+                sums.append(addend)
+            else:
+                bound = Arithmetic("-", (bound, addend))
+        return syntax.Linear(operator, (bound, *sums), at=_start(left))
+
+    def addends(self, tree: Any, scale: Term) -> list[syntax.Sum | Term]:
+        """A linear expression times `scale`, as sums and plain terms to add up."""
+        parts = tree.children
+        if not _has_count(tree):
+            return [_times(scale, self.term(tree))]
+        if tree.data == "count":
+            body, weight = self.weighted(parts[2]) if parts[0] == "SUM" else (parts[2], Value(1))
+            args = self.formula(body), _times(scale, weight)
+            return [syntax.Sum(self.variables(parts[1]), args, at=_start(tree))]
+        if tree.data == "group":
+            return self.addends(parts[0], scale)
+        if tree.data == "minus":
+            return self.addends(parts[1], _times(scale, Value(-1)))
+        if tree.data == "arithmetic":
+            left, operator, right = parts
+            if operator in ("+", "-"):
+                signed = scale if operator == "+" else _times(scale, Value(-1))
+                return self.addends(left, scale) + self.addends(right, signed)
+            if operator == "*" and _has_count(left) != _has_count(right):
+                counted, factor = (left, right) if _has_count(left) else (right, left)
+                return self.addends(counted, _times(scale, self.term(factor)))
+        raise self.error("counts and sums may be added, subtracted and multiplied by a number", _start(tree))
+
+    def weighted(self, tree: Any) -> tuple[Any, Term]:
+        """The two parts of `formula * term`. The grammar binds the term to the formula's last atom."""
+        parts = tree.children
+        if tree.data == "arithmetic" and parts[1] in ("*", "/"):
+            body, weight = self.weighted(parts[0])
+            return body, Arithmetic(str(parts[1]), (weight, self.term(parts[2])), at=parts[1].start_pos)
+        if tree.data in _CONNECTIVES:
+            last, weight = self.weighted(parts[-1])
+            return Tree(tree.data, [*parts[:-1], last]), weight
+        return tree, Value(1)
 
     def variables(self, tree: Any) -> tuple[str, ...]:
         for token in tree.children:
@@ -178,5 +231,5 @@ class _Builder:
             case "application":
                 return Call(str(parts[0]), tuple(map(self.term, parts[1:])), at=at)
             case "count":
-                raise self.error("a COUNT stands alone on one side, with a number or term on the other", at)
+                raise self.error("a COUNT or SUM belongs in a comparison, and is never an argument", at)
         raise self.error("a variable or a constant is expected here", at)

@@ -19,6 +19,8 @@ from mlnparse.logic.theory import Definition, Rule, Theory
 MAX_DISJUNCTS = 16
 
 _OPPOSITE = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "=": "!=", "!=": "="}
+# The gates that each comparison of a count needs: "more than" (True), "at least" (False), or both.
+_STRICT = {">=": [False], "<": [False], ">": [True], "<=": [True], "=": [False, True], "!=": [False, True]}
 
 
 class Literal(NamedTuple):
@@ -83,11 +85,14 @@ class Gate:
     strict: bool
     """More than `threshold`, rather than at least."""
     hidden: bool
+    weights: tuple[Term, ...] = ()
+    """For a sum, what a grounding of each term counts for. Otherwise each counts 1."""
 
-    @property
+    @cached_property
     def uses_facts(self) -> bool:
-        calls = self.threshold and any(isinstance(part, Call) for part in syntax.walk(self.threshold))
-        return bool(calls) or any(term.uses_facts for term in self.terms)
+        numbers = [*self.weights, self.threshold] if self.threshold else []
+        calls = any(isinstance(part, Call) for number in numbers for part in syntax.walk(number))
+        return calls or any(term.uses_facts for term in self.terms)
 
 
 class Normaliser:
@@ -146,7 +151,7 @@ class Normaliser:
         if isinstance(node, Variable):
             return _plain(node)
         guarded = syntax.rebuild(node, lambda child: self._guard(child, in_definition))
-        if isinstance(node, syntax.Exists | syntax.Count):
+        if isinstance(node, syntax.Exists | syntax.Count | syntax.Sum):
             inner = {name for part in syntax.walk(node.args[0]) for name in getattr(part, "variables", ())}
             ranges = [
                 guard
@@ -165,7 +170,7 @@ class Normaliser:
         return self._known[formula, positive]
 
     def _expand(self, formula: Formula, positive: bool) -> list[Literals]:
-        if isinstance(formula, syntax.Count):
+        if isinstance(formula, syntax.Count | syntax.Linear):
             return self.disjuncts(self._counted(formula), positive)
         if not isinstance(formula, Connective):
             if isinstance(formula, Comparison):
@@ -216,40 +221,44 @@ class Normaliser:
         terms = self.disjuncts(formula)
         if not bound and len(terms) == 1 and sum(map(self.is_hidden, terms[0])) > 1:
             negated, terms = not negated, [(literal.negated(),) for literal in terms[0]]
-        return self.gate(name, head, bound, terms, negated)
+        return self.gate(name, head, [self.conjunction(term, head + bound) for term in terms], negated)
 
     def gate(
         self,
         name: str | None,
         head: tuple[str, ...],
-        bound: tuple[str, ...],
-        terms: list[Literals],
+        terms: list[Conjunction],
         negated: bool = False,
         threshold: Term | None = None,
         strict: bool = False,
+        weights: tuple[Term, ...] = (),
     ) -> Atom:
         name = name or f"#{len(self.gates)}"
-        conjunctions = tuple(self.conjunction(literals, head + bound) for literals in terms)
-        hidden = name in self.hidden or any(term.hidden for term in conjunctions)
-        gate = Gate(name, self.conjunction((), head), conjunctions, negated, threshold, strict, hidden)
+        hidden = name in self.hidden or any(term.hidden for term in terms)
+        gate = Gate(
+            name, self.conjunction((), head), tuple(terms), negated, threshold, strict, hidden, weights
+        )
         self.gates[name] = gate
         self.types[name] = self.types[f"!{name}"] = tuple(self._owner.types[variable] for variable in head)
         if gate.hidden:
             self.hidden.add(name)
         return Atom(name, tuple(map(Variable, head)))
 
-    def _counted(self, count: syntax.Count) -> Formula:
+    def _counted(self, count: syntax.Count | syntax.Linear) -> Formula:
+        """The comparison in terms of gates for "at least" and "more than"."""
         key = (Connective("count", (count,)), True)
         if key not in self._known:
-            body, limit = count.args
-            terms = self.disjuncts(body)
-            if len(terms) > 1:
-                terms = self.disjuncts(self.named(body).formula)
-            head = syntax.free_variables(count)
-            kinds = {">=": [False], "<": [False], ">": [True], "<=": [True]}.get(
-                count.operator, [False, True]
-            )
-            gates = [self.gate(None, head, count.variables, terms, False, limit, strict) for strict in kinds]
+            head, terms, weights = syntax.free_variables(count), [], []
+            limit = count.args[1] if isinstance(count, syntax.Count) else count.args[0]
+            for part in [count] if isinstance(count, syntax.Count) else count.args[1:]:
+                ways = self.disjuncts(part.args[0])
+                if len(ways) > 1:
+                    ways = self.disjuncts(self.named(part.args[0]).formula)
+                terms += [self.conjunction(literals, head + part.variables) for literals in ways]
+                if isinstance(part, syntax.Sum):
+                    weights += [part.args[1] for _ in ways]
+            kinds = _STRICT[count.operator]
+            gates = [self.gate(None, head, terms, False, limit, strict, tuple(weights)) for strict in kinds]
             self._known[key] = [tuple(map(Literal, gates))]
         first, *second = (literal.formula for literal in self._known[key][0])
         formula = syntax.conjunction(first, *map(syntax.negation, second))

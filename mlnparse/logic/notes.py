@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mlnparse.logic.source import nearest
-from mlnparse.logic.syntax import Acyclic, Connective, Count, Exists, Formula, walk
+from mlnparse.logic.syntax import Acyclic, Connective, Count, Exists, Formula, Linear, walk
 from mlnparse.logic.theory import Rule, Theory
 
 
@@ -23,7 +23,7 @@ def _remarks(rule: Rule) -> Iterator[str]:
         return
     if rule.weight is None:
         yield f"{rule.name} has no weight; it can be learned, but not used for inference"
-    if rule.factor or any(isinstance(part, Count | Acyclic) for part in walk(rule.formula)):
+    if rule.factor or any(isinstance(part, Count | Linear | Acyclic) for part in walk(rule.formula)):
         return
     units, longer = _clauses(rule.formula, True)
     if longer + (units > 0) > 1:

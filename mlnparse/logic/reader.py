@@ -20,7 +20,9 @@ DECLARATION = re.compile(rf"(?:(\*)\s*|({NAME})\s+)?({NAME})\s*(?:\(([\w\s,!'-]*
 _DOMAIN = re.compile(rf"({NAME})\s*=\s*\{{")
 _MEMBER = re.compile(rf"[\s,]*(?:(-?\d{{1,15}})[\s,]*\.\.\.?[\s,]*(-?\d{{1,15}})|({CONSTANT})|(\}})|)")
 _WEIGHT = re.compile(rf"(?>({NUMBER}))(?!\s*(?:[<>=/%+-]|!=|\*\s))\s*")
-_FACTOR = re.compile(rf"\*\s*({NAME}\s*\((?:[^()]|\([^()]*\))*\))$")
+_FACTOR = re.compile(rf"\*\s*(?!(?:COUNT|SUM)\s*\([^():]*:)({NAME}\s*\((?:[^()]|\([^()]*\))*\))$")
+# The end of a hard rule such as `SUM(...) <= 2 * Budget(x).`, where the real is part of the bound.
+_BOUND = re.compile(rf"(?:<|[^=]>|=)\s*{NUMBER}\s*\*\s*$")
 _DEFINITION = re.compile(rf"{NAME}\s*(?:\([^()]*\))?\s*:=")
 
 
@@ -175,6 +177,8 @@ class _Reader:
             raise statement.error(HYBRID, text.index("*"))
         name = label[1] if label else " ".join(text[start:end].split())
         factor = self.factor(statement, start, end)
+        if hard and factor and _BOUND.search(text, start, factor.at):
+            factor = None
         formula = parse_formula(statement, start, text.rindex("*", 0, factor.at) if factor else end)
         if hard and weight is not None:
             message = "a rule has a weight (soft) or a full stop (hard), not both; remove one"

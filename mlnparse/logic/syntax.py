@@ -88,12 +88,28 @@ class Count(Node):
 
 
 @dataclass(frozen=True)
+class Sum(Node):
+    """The term `args[1]`, added up over the bindings of `variables` that make `args[0]` true."""
+
+    variables: tuple[str, ...]
+    args: tuple[Formula, Term]
+
+
+@dataclass(frozen=True)
+class Linear(Node):
+    """`args[1] + args[2] + ... operator args[0]`: sums on the left, and a term on the right."""
+
+    operator: str
+    args: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
 class Acyclic(Node):
     name: str
 
 
 Term = Variable | Value | Call | Arithmetic
-Formula = Atom | Comparison | Within | Connective | Exists | Count | Acyclic
+Formula = Atom | Comparison | Within | Connective | Exists | Count | Linear | Acyclic
 
 
 def negation(formula: Formula) -> Formula:

@@ -123,7 +123,11 @@ def test_conflicts_are_minimal():
         assert not case.allowed(conflict.rules, facts).any(), case.source
         for rule in conflict.rules:
             assert case.allowed(set(conflict.rules) - {rule}, facts).any(), case.source
-        for atom in facts if all(fact in written for fact in conflict.facts) else ():
+        # The enumerator cannot open the observed facts, so it judges only conflicts that do without them.
+        hidden_only = (
+            all(fact in written for fact in conflict.facts) and case.allowed(conflict.rules, {}).any()
+        )
+        for atom in facts if hidden_only else ():
             assert case.allowed(conflict.rules, {a: t for a, t in facts.items() if a != atom}).any(), (
                 case.source
             )

@@ -19,6 +19,11 @@ def with_negations(values: Array) -> Array:
     return np.concatenate((values, ~values[::-1] if values.dtype == bool else 1 - values[::-1]))
 
 
+def of_negations(values: Array) -> Array:
+    """From values by literal, a view of each node's negation's value. `~n` indexes from the end."""
+    return values[::-1][: len(values) // 2]
+
+
 def nodes_of(literals: Array) -> Array:
     return np.maximum(literals, ~literals)
 

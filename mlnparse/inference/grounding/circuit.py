@@ -21,6 +21,10 @@ from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.joins import join, join_all, too_large
 from mlnparse.inference.grounding.relations import MAX_KEY, Relation
 from mlnparse.logic.normal import Gate
+from mlnparse.logic.syntax import Value
+
+# A sum equals its bound if they differ by less than this share of all its weights, so 0.1 + 0.2 <= 0.3.
+_SUM_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,17 @@ class Layer:
     inputs: Array
     disjunctive: bool
     """Every threshold is 1, and no gate has an input twice."""
+    weights: Array | None = None
+    """In a layer of sums, what each input counts for: a whole number above 0."""
 
     @cached_property
     def sizes(self) -> Array:
         return np.bincount(self.gates, minlength=len(self.outputs))
+
+    @cached_property
+    def capacities(self) -> Array:
+        """What each gate's inputs add up to when all hold."""
+        return self.sizes if self.weights is None else totals(self.gates, self.weights, len(self.outputs))
 
     @cached_property
     def by_input(self) -> tuple[Array, Array]:
@@ -46,7 +57,8 @@ class Layer:
         return nodes_of(self.inputs)[order], order
 
     def sums(self, values: Array) -> Array:
-        return totals(self.gates, values[self.inputs], len(self.outputs))
+        held = values[self.inputs]
+        return totals(self.gates, held if self.weights is None else held * self.weights, len(self.outputs))
 
 
 @dataclass(frozen=True)
@@ -58,17 +70,10 @@ class Circuit:
     layers: tuple[Layer, ...]
 
     def evaluate(self, atoms: Array) -> Array:
-        """The truth of every literal, given that of the first `base` nodes. Further axes are more worlds."""
-        gates = np.zeros((self.size - self.base, *atoms.shape[1:]), bool)
-        values = with_negations(np.concatenate((atoms[: self.base], gates)))
+        """The truth of every literal, given that of the first `base` nodes."""
+        values = with_negations(np.concatenate((atoms[: self.base], np.zeros(self.size - self.base, bool))))
         for layer in self.layers:
-            if atoms.ndim == 1:
-                truth = layer.sums(values) >= layer.thresholds
-            else:
-                running = np.zeros((len(layer.inputs) + 1, atoms.shape[1]), np.int32)
-                np.cumsum(values[layer.inputs], 0, out=running[1:])
-                ends = layer.sizes.cumsum()
-                truth = running[ends] - running[ends - layer.sizes] >= layer.thresholds[:, None]
+            truth = layer.sums(values) >= layer.thresholds
             values[layer.outputs], values[~layer.outputs] = truth, ~truth
         return values
 
@@ -94,20 +99,31 @@ def ground_gate(
     gate: Gate, scope: Scope, offsets: Mapping[str, int], size: int
 ) -> Iterator[tuple[Layer, int]]:
     """A hidden gate's layers, each with the number of nodes so far. An input of several literals adds one."""
-    heads, inputs = [], []
-    for term in gate.terms:
+    heads, inputs, weights = [], [], []
+    for number, term in enumerate(gate.terms):
         rows = join_all(term, scope)
         literals = hidden_literals(rows, offsets)
         heads.append(rows.variable_keys(gate.head.variables))
+        if gate.weights:
+            weights.append(rows.numbers(gate.weights[number]).astype(float))
         if len(literals) == 1:
             inputs.append(literals[0])
             continue
-        inputs.append(np.arange(size, size := size + rows.size))
+        # A conjunction is the negation of the disjunction of its negated literals.
+        conjunctions = np.arange(size, size + rows.size)
+        inputs.append(conjunctions)
+        size += rows.size
         gates = np.arange(rows.size).repeat(len(literals))
-        yield _layer(~inputs[-1], np.ones(rows.size, np.intp), gates, ~literals.T.ravel(), size), size
-    thresholds = _thresholds(gate, scope)
-    nodes = offsets[gate.name] + np.arange(len(thresholds))
-    yield _layer(~nodes if gate.negated else nodes, thresholds, joined(heads), joined(inputs), size), size
+        yield _layer(~conjunctions, np.ones(rows.size, np.intp), gates, ~literals.T.ravel(), size), size
+    nodes = offsets[gate.name] + np.arange(math.prod(scope.shape(gate.name)))
+    outputs = ~nodes if gate.negated else nodes
+    if gate.weights:
+        yield (
+            _sum_layer(gate, outputs, limits(gate, scope), joined(heads), joined(inputs), joined(weights)),
+            size,
+        )
+    else:
+        yield _layer(outputs, thresholds_of(gate, scope), joined(heads), joined(inputs), size), size
 
 
 def _layer(outputs: Array, thresholds: Array, gates: Array, inputs: Array, size: int) -> Layer:
@@ -118,13 +134,51 @@ def _layer(outputs: Array, thresholds: Array, gates: Array, inputs: Array, size:
     return Layer(outputs, thresholds, gates, inputs - size, disjunctive)
 
 
-def _thresholds(gate: Gate, scope: Scope) -> Array:
+def _sum_layer(
+    gate: Gate, outputs: Array, bounds: Array, gates: Array, inputs: Array, weights: Array
+) -> Layer:
+    """Weights become whole numbers above 0, so that every later sum is exact."""
+    kept = ((weights != 0) & (inputs != FALSE)).nonzero()[0]
+    kept = kept[gates[kept].argsort(kind="stable")]
+    gates, inputs, weights = gates[kept], inputs[kept], weights[kept]
+    # -2 x is 2 !x - 2.
+    bounds = bounds - totals(gates, np.minimum(weights, 0), len(outputs))
+    inputs, weights = np.where(weights < 0, ~inputs, inputs), np.abs(weights)
+    capacities = totals(gates, weights, len(outputs))
+    scale = _whole_scale(weights, capacities.max(initial=0))
+    bounds = bounds.clip(-1, 2 * capacities + 1)
+    thresholds = _least_sum(gate, bounds * scale, _SUM_TOLERANCE * np.maximum(capacities, 1e-9) * scale)
+    return Layer(outputs, thresholds, gates, inputs, False, np.maximum(np.rint(weights * scale), 1))
+
+
+def _whole_scale(weights: Array, capacity: float) -> float:
+    """A power of ten that makes the weights whole or, if they have many decimals, as large as is exact."""
+    for scale in (1, 10, 100, 1_000, 10_000):
+        scaled = weights * scale
+        if capacity * scale < 1e15 and (np.abs(scaled - np.rint(scaled)) <= 1e-13 * scaled).all():
+            return scale
+    return 1e15 / capacity
+
+
+def _least_sum(gate: Gate, bounds: Array, tolerance: Array | float = 0) -> Array:
+    return (np.floor(bounds + tolerance) + 1 if gate.strict else np.ceil(bounds - tolerance)).astype(np.intp)
+
+
+def limits(gate: Gate, scope: Scope) -> Array:
+    """What the count or sum of each of the gate's atoms is compared with."""
+    size = math.prod(scope.shape(gate.name))
     if gate.threshold is None:
-        return np.ones(math.prod(scope.shape(gate.name)), np.intp)
-    heads = join_all(gate.head, scope)
-    limits = np.zeros(heads.size)
-    limits[heads.variable_keys(gate.head.variables)] = heads.numbers(gate.threshold).clip(-1, 2**40)
-    return (np.floor(limits) + 1 if gate.strict else np.ceil(limits)).astype(np.intp)
+        return np.ones(size)
+    if isinstance(gate.threshold, Value):
+        return np.full(size, float(gate.threshold.value))
+    heads, found = join_all(gate.head, scope), np.zeros(size)
+    found[heads.variable_keys(gate.head.variables)] = heads.numbers(gate.threshold)
+    return found
+
+
+def thresholds_of(gate: Gate, scope: Scope) -> Array:
+    """The least count at which each of the gate's atoms holds."""
+    return _least_sum(gate, limits(gate, scope).clip(-1, 2**40))
 
 
 def observed_gate(gate: Gate, scope: Scope) -> Relation:
@@ -135,8 +189,16 @@ def observed_gate(gate: Gate, scope: Scope) -> Relation:
     if gate.threshold is None:
         heads = [join_all(term, scope).variable_keys(names) for term in gate.terms]
         return Relation(shape, distinct(joined(heads)))
-    thresholds = _thresholds(gate, scope)
-    counts = np.zeros(len(thresholds), np.intp)
-    for rows in (rows for term in gate.terms for rows in join(term, scope)):
-        counts += np.bincount(rows.variable_keys(names), minlength=len(counts))
-    return Relation.of_array(shape, counts >= thresholds)
+    if gate.weights:
+        ((layer, _),) = ground_gate(gate, scope, {gate.name: 1}, 0)
+        return Relation.of_array(shape, layer.sums(np.array([False, True])) >= layer.thresholds)
+    return Relation.of_array(shape, true_counts(gate, scope) >= thresholds_of(gate, scope))
+
+
+def true_counts(gate: Gate, scope: Scope) -> Array:
+    """For each of the gate's atoms, how many groundings hold. The scope must give any hidden atoms' truth."""
+    counts = np.zeros(math.prod(scope.shape(gate.name)), np.intp)
+    for term in gate.terms:
+        for rows in join(term.possible, scope):
+            np.add.at(counts, rows.variable_keys(gate.head.variables), 1)
+    return counts

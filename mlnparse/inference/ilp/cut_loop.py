@@ -6,7 +6,7 @@ from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.relaxation import Relaxation
-from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Penalty, Pool, Probe
+from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Penalty, Pool, Probe, Sums
 from mlnparse.inference.ilp.solvers import Solver
 
 
@@ -22,6 +22,7 @@ class Model:
         self.relaxation = Relaxation(formulation.costs, lower, upper, Rows.stack(rows), make_solver)
         self.families: list[Family] = [
             Pool(structure.pool),
+            *(Sums(layer) for layer in network.circuit.layers if layer.weights is not None),
             *(Cycles(network, structure, name, slack) for name, slack in formulation.graphs),
             *(Penalty(network, term, weight) for term, weight in formulation.penalties),
             *(Bonus(*groundings) for groundings in formulation.bonuses),

@@ -98,9 +98,11 @@ class Structure:
             if network.compiled.rules[rule].hard:
                 size = network.scope.shape(name)[0]
                 false[network.offsets[name] + np.arange(size) * (size + 1)] = True
+        always = np.zeros(len(false), bool)
+        always[TRUE] = True
         for layer in self.circuit.layers:
-            false[layer.outputs[layer.thresholds > layer.sizes]] = True
-            given = np.bincount(layer.gates[layer.inputs == TRUE], minlength=len(layer.outputs))
+            false[layer.outputs[layer.thresholds > layer.capacities]] = True
+            given = layer.sums(always)
             false[~layer.outputs[layer.thresholds <= given]] = True
         self.circuit.implied_false(false)
         return false
@@ -109,7 +111,9 @@ class Structure:
         """Labellings of the literals in which two with the same label are never both true."""
         found = [(group.members, group.labels) for group in groups]
         for layer in self.circuit.layers:
-            if (limited := self.false[layer.outputs] & (layer.thresholds == 2)).any():
+            if (
+                limited := self.false[layer.outputs] & (layer.thresholds <= 2)
+            ).any() and not layer.disjunctive:
                 found.append((layer.inputs[limited[layer.gates]], layer.gates[limited[layer.gates]]))
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:
@@ -140,19 +144,24 @@ class Structure:
         """A gate holds only if enough inputs do."""
         if not (gates := gates & ~self.false[layer.outputs] & (layer.thresholds > 0)).any():
             return Rows.stack([])
-        outputs = np.arange(len(gates)), layer.outputs, layer.thresholds
-        return Rows.at_most(np.zeros(len(gates)), (layer.gates, layer.inputs, -1), outputs).select(gates)
+        weights, units = _scaled_weights(layer)
+        outputs = np.arange(len(gates)), layer.outputs, layer.thresholds * units
+        return Rows.at_most(np.zeros(len(gates)), (layer.gates, layer.inputs, -weights), outputs).select(
+            gates
+        )
 
     def _follows_inputs(self, layer: Layer, gates: Array) -> Rows:
         """A gate holds if enough inputs do."""
-        gates = gates & ~self.false[~layer.outputs] & (layer.thresholds <= layer.sizes)
+        gates = gates & ~self.false[~layer.outputs] & (layer.thresholds <= layer.capacities)
         if layer.disjunctive:
             edges = (gates[layer.gates] & ~self.false[layer.inputs]).nonzero()[0]
             each, fed = np.arange(len(edges)), layer.outputs[layer.gates[edges]]
             return Rows.at_most(np.zeros(len(edges)), (each, layer.inputs[edges], 1), (each, fed, -1))
         free = (~self.false[layer.outputs]).nonzero()[0]
-        outputs = free, layer.outputs[free], (layer.thresholds - 1 - layer.sizes)[free]
-        return Rows.at_most(layer.thresholds - 1, (layer.gates, layer.inputs, 1), outputs).select(gates)
+        weights, units = _scaled_weights(layer)
+        below = (layer.thresholds - 1) * units
+        outputs = free, layer.outputs[free], (below - layer.capacities * units)[free]
+        return Rows.at_most(below, (layer.gates, layer.inputs, weights), outputs).select(gates)
 
     def _find_blocks(self, layer: Layer, exactly_one: Array) -> None:
         if not exactly_one.any():
@@ -194,6 +203,16 @@ class Structure:
                 heads[end[wide]], widths[end[wide]] = layer.outputs[wide], layer.sizes[wide]
             if heads.any():
                 yield outgoing, heads
+
+
+def _scaled_weights(layer: Layer) -> tuple[Array | float, Array | float]:
+    """The inputs' weights in a range that suits a solver, and what each gate's were multiplied by."""
+    if layer.weights is None:
+        return 1, 1
+    largest = np.ones(len(layer.outputs))
+    np.maximum.at(largest, layer.gates, layer.weights)
+    units = np.where(largest > 1_000, 1 / largest, 1)
+    return layer.weights * units[layer.gates], units
 
 
 def structure_of(network: GroundNetwork) -> Structure:

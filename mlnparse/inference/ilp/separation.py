@@ -7,6 +7,7 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import TRUE, Array, joined
 from mlnparse.inference.grounding.bindings import Scope
+from mlnparse.inference.grounding.circuit import Layer
 from mlnparse.inference.grounding.cycles import cycle_keys, graph_of, short_cycles, strong_components
 from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
 from mlnparse.inference.ilp.constraints import Rows
@@ -40,6 +41,26 @@ class Pool:
     def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
         if (broken := self.rows.activity(probe.literals) > self.rows.upper + TOLERANCE).any():
             yield self.rows.select(broken)
+
+
+class Sums:
+    """Cover inequalities for `SUM`, where a solver's tolerance lets an integral point just miss the bound."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+
+    def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
+        layer, truth = self.layer, probe.literals > 0.5
+        reached = layer.sums(truth) >= layer.thresholds
+        if (wrong := reached != truth[layer.outputs]).any():
+            # The inputs that decide the gate cannot all keep their values unless its output changes.
+            deciding = (truth[layer.inputs] == reached[layer.gates]).nonzero()[0]
+            gates = layer.gates[deciding]
+            inputs = gates, np.where(reached[gates], layer.inputs[deciding], ~layer.inputs[deciding]), 1
+            outputs = np.arange(len(wrong)), np.where(reached, ~layer.outputs, layer.outputs), 1
+            rows = Rows.at_most(np.bincount(gates, minlength=len(wrong)), inputs, outputs)
+            if (broken := wrong & (rows.activity(probe.literals) > rows.upper + 0.5)).any():
+                yield rows.select(broken)
 
 
 class Penalty:

@@ -12,6 +12,7 @@ from mlnparse.inference.grounding.arrays import (
     grouped,
     matches,
     nodes_of,
+    of_negations,
     spread,
     summed,
     totals,
@@ -60,9 +61,10 @@ class Moves:
         if not len(edges):
             return NONE, NONE
         edges, width = order[edges], len(layer.outputs)
-        keys, shifts = summed(
-            moves[owners] * width + layer.gates[edges], 1 - 2 * self.world[layer.inputs[edges]]
-        )
+        shifts = 1 - 2 * self.world[layer.inputs[edges]]
+        if layer.weights is not None:
+            shifts = shifts * layer.weights[edges]
+        keys, shifts = summed(moves[owners] * width + layer.gates[edges], shifts)
         moves, gates = np.divmod(keys, width)
         outputs = layer.outputs[gates]
         flipped = (layer.sums(self.world)[gates] + shifts >= layer.thresholds[gates]) != self.world[outputs]
@@ -91,7 +93,7 @@ class Moves:
             for rows in join(_variant(term.conjunction, (place,)), self._scope):
                 literals = hidden_literals(rows, network.offsets)[place]
                 np.add.at(slopes, literals, network.amounts(term, rows))
-        changes += self.gains(slopes[:size] - slopes[: size - 1 : -1])
+        changes += self.gains(slopes[:size] - of_negations(slopes))
         for places in (places for many in range(2, width + 1) for places in combinations(range(width), many)):
             for rows in join(_variant(term.conjunction, places), self._scope):
                 signs = 1 - 2 * world[hidden_literals(rows, network.offsets)[list(places)]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import Array, ranks
+from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.circuit import Circuit
 from mlnparse.inference.grounding.cycles import cycle_keys, graph_of, short_cycles, strong_components
 from mlnparse.inference.grounding.ground_network import GroundNetwork
@@ -65,4 +65,8 @@ def _push_down(circuit: Circuit, world: Array, drop: Array, merits: Array) -> No
         literals = np.where(lower[layer.gates], layer.inputs, ~layer.inputs)
         edges = ((needed[layer.gates] > 0) & world[literals]).nonzero()[0]
         gates, literals = layer.gates[edges], literals[edges]
-        drop[literals[ranks(gates, -merits[literals]) < needed[gates]]] = True
+        weights = np.ones(len(edges)) if layer.weights is None else layer.weights[edges]
+        order = np.lexsort((merits[literals] / weights, gates))
+        gates, literals, weights = gates[order], literals[order], weights[order]
+        before = weights.cumsum() - weights
+        drop[literals[before - before[gates.searchsorted(gates)] < needed[gates]]] = True

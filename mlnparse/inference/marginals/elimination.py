@@ -92,8 +92,13 @@ class _Frontier:
                 self.unread.subtract({max(x, ~x) for x in literals})
             return {}
         output, threshold, _ = self.part.gates[number - self.first_gate]
-        count = self.columns.pop(~number, np.zeros(len(scores), np.int32))
-        count = np.minimum(sum((self._holds(x) for x in literals if x in (node, ~node)), count), threshold)
+        count = self.columns.pop(~number, np.zeros(len(scores), np.int64))
+        read = [
+            self._holds(x) * weight
+            for x, weight in self.part.weighted(output, literals)
+            if x in (node, ~node)
+        ]
+        count = np.minimum(sum(read, count), threshold)
         if output in self.forbidden:
             scores[count == threshold] = -np.inf
         if waiting:

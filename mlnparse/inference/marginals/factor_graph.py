@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import NONE, TRUE, Array, components, joined, nodes_of
+from mlnparse.inference.grounding.arrays import NONE, TRUE, Array, components, joined, nodes_of, of_negations
 from mlnparse.inference.grounding.ground_network import GroundNetwork, atom_blocks
 from mlnparse.inference.grounding.joins import too_large
 from mlnparse.inference.ilp.formulation import impossible_literals
@@ -22,6 +22,8 @@ class Component:
     atoms: list[int] = field(default_factory=list)
     gates: list[tuple[int, int, list[int]]] = field(default_factory=list)
     """(output, threshold, inputs), each after its inputs."""
+    input_weights: dict[int, list[int]] = field(default_factory=dict)
+    """By output, for the gates of `SUM`: what each input counts for. In other gates each counts 1."""
     factors: list[tuple[float, list[int]]] = field(default_factory=list)
     """What the score gains when all the literals hold."""
     graphs: dict[int, tuple[float, dict[int, tuple[int, int]]]] = field(default_factory=dict)
@@ -31,8 +33,14 @@ class Component:
     rivals: dict[int, list[int]] = field(default_factory=dict)
     """Disjoint groups of the other atoms, of which often at most one is true."""
 
+    def weighted(self, output: int, inputs: list[int]) -> list[tuple[int, int]]:
+        """A gate's inputs, each with what it counts for."""
+        return list(zip(inputs, self.input_weights.get(output) or [1] * len(inputs), strict=True))
+
 
 class Factors:
+    """The factor graph of a problem: every grounding, less what the evidence decides."""
+
     def __init__(self, network: GroundNetwork, weights: Array) -> None:
         self.network, self.weights, self.size = network, weights, network.circuit.size
         self.false = impossible_literals(network)
@@ -41,7 +49,7 @@ class Factors:
         self.open = ~(self.settled | self.settled[::-1])[: self.size]
         gains = np.concatenate((network.scores, np.zeros(self.size)))
         self._tables = list(self._ground(gains))
-        self.gains = gains[: self.size] - gains[: self.size - 1 : -1]
+        self.gains = gains[: self.size] - of_negations(gains)
         """What each node earns by being true."""
 
     def _settled(self) -> Array:
@@ -108,6 +116,10 @@ class Factors:
             live = self.open[nodes_of(layer.inputs)] & self.open[nodes_of(layer.outputs)][layer.gates]
             for gate, literal in zip(layer.gates[live].tolist(), layer.inputs[live].tolist(), strict=True):
                 inputs.setdefault(gate, []).append(literal)
+            if layer.weights is not None:
+                outputs = layer.outputs[layer.gates[live]].tolist()
+                for output, weight in zip(outputs, layer.weights[live].tolist(), strict=True):
+                    home(max(output, ~output)).input_weights.setdefault(output, []).append(int(weight))
             for gate, literals in inputs.items():
                 output = int(layer.outputs[gate])
                 home(max(output, ~output)).gates.append((output, thresholds[gate], literals))

@@ -160,7 +160,8 @@ def _enumerate(part: Component, gains: Array) -> dict[int, float]:
         return truth[literal] if literal >= 0 else ~truth[~literal]
 
     for output, threshold, inputs in part.gates:
-        enough = sum(map(holds, inputs), np.zeros(len(scores), np.int32)) >= threshold
+        held = (holds(literal) * weight for literal, weight in part.weighted(output, inputs))
+        enough = sum(held, np.zeros(len(scores), np.int64)) >= threshold
         truth[max(output, ~output)] = enough if output >= 0 else ~enough
     for node in (node for node in truth if gains[node]):
         scores += gains[node] * truth[node]
@@ -175,11 +176,12 @@ def _enumerate(part: Component, gains: Array) -> dict[int, float]:
 
 def _cyclic(edges: list[tuple[int, int, Array]], always: Array) -> Array:
     """In which worlds anything is left after constants with no edge onward have been taken away in turn."""
-    left, before = {source: always for source, _, _ in edges}, -1
-    while before != (before := sum(map(np.count_nonzero, left.values()))):
+    left = {source: always for source, _, _ in edges}
+    while True:
         onward = dict.fromkeys(left, ~always)
         for source, target, truth in edges:
             if target in left:
                 onward[source] = onward[source] | (truth & left[target])
+        if all(np.array_equal(onward[source], left[source]) for source in left):
+            return reduce(np.logical_or, left.values())
         left = onward
-    return reduce(np.logical_or, left.values())

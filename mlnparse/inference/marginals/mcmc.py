@@ -31,7 +31,7 @@ class _State:
         # These are indexed by a literal: twice the node's place, plus the value at which it holds.
         self.soft: list[list[int]] = [[] for _ in range(2 * len(place))]
         self.hard: list[list[int]] = [[] for _ in range(2 * len(place))]
-        self.feeds: list[list[int]] = [[] for _ in range(2 * len(place))]
+        self.feeds: list[list[tuple[int, int]]] = [[] for _ in range(2 * len(place))]
 
         def index(literal: int) -> int:
             return 2 * place[max(literal, ~literal)] + (literal >= 0)
@@ -45,9 +45,10 @@ class _State:
         # By a gate's place: how many more of its inputs hold than it needs.
         self.surplus = [0] * len(place)
         for output, threshold, inputs in part.gates:
-            self.surplus[index(output) // 2] = sum([truth[literal] for literal in inputs]) - threshold
-            for literal in inputs:
-                self.feeds[index(literal)].append(index(output) // 2)
+            self.surplus[index(output) // 2] = -threshold
+            for literal, amount in part.weighted(output, inputs):
+                self.surplus[index(output) // 2] += truth[literal] * amount
+                self.feeds[index(literal)].append((index(output) // 2, amount))
         self.graphs: list[tuple[float, Graph]] = []
         self.edges: dict[int, list[tuple[Graph, int, int]]] = {}
         for gain, edges in part.graphs.values():
@@ -84,13 +85,13 @@ class _State:
             self.rewired = True
             if graph[source].pop(target, None) is None:
                 graph[source][target] = 1
-        for gate in self.feeds[gained]:
-            surplus[gate] += 1
-            if surplus[gate] == 0:
+        for gate, amount in self.feeds[gained]:
+            surplus[gate] += amount
+            if 0 <= surplus[gate] < amount:
                 self.flip(gate)
-        for gate in self.feeds[lost]:
-            surplus[gate] -= 1
-            if surplus[gate] == -1:
+        for gate, amount in self.feeds[lost]:
+            surplus[gate] -= amount
+            if -amount <= surplus[gate] < 0:
                 self.flip(gate)
 
     def cycles(self) -> float:
