@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from mlnparse import InfeasibleError, Program
+from mlnparse import InfeasibleError, LimitError, Program
 from mlnparse.inference.grounding import ground_network as network
 from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.ilp import relaxation
@@ -174,11 +174,15 @@ def test_exact_marginals(monkeypatch, by_elimination):
 
 def test_sampled_marginals_are_within_their_errors(monkeypatch):
     monkeypatch.setattr(marginals, "MAX_STATES", 0)
-    misses = []
+    misses, refused = [], 0
     for case, program in feasible_cases(range(8 * 10**6, 8 * 10**6 + PROGRAMS // 10)):
-        found = program.marginals(case.evidence, samples=1_000)
+        try:
+            found = program.marginals(case.evidence, samples=1_000)
+        except LimitError:  # Heavy weights can part a program's modes, and then no estimate is given.
+            refused += 1
+            continue
         for (name, args), probability in true_marginals(case).items():
             if error := found.errors(name)[args]:
                 misses.append(abs(found[name][args] - probability) / error)
-    assert len(misses) > 100
+    assert len(misses) > 100 and refused <= PROGRAMS // 200
     assert np.mean(np.array(misses) < 2.4) > 0.9 and 0.3 < np.mean(misses) < 1.2
