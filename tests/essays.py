@@ -1,5 +1,9 @@
 """Two essays, as paragraphs, for the tests of reading and writing."""
 
+from pathlib import Path
+
+CASES_FOLDER = Path(__file__).parent / "cases"
+
 JAPANESE = [
     "私は、学校の図書室を夜まで開けるべきだと考える。理由は二つある。",
     "第一に、家に勉強する場所のない生徒がいるからだ。髙橋さんは、弟が三人いて机を使えないという。図書室が開いていれば、彼女も落ち着いて学べる。",

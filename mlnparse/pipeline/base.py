@@ -15,6 +15,7 @@ from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
 from mlnparse.scorers.folds import assign_folds, fit_ensemble
 from mlnparse.text.document import Document, Unit
+from mlnparse.text.pages import blank_furniture, page_furniture
 from mlnparse.text.sentences import split_sentences
 from mlnparse.text.view import View
 
@@ -43,6 +44,11 @@ class BaseTask(Task[S]):
         """Cut a text that came without units."""
         return split_sentences(document.text, document.language or "en")
 
+    def cut(self, document: Document, pipeline: Pipeline, device: str) -> Document:
+        """The document with its units, and with what they leave out."""
+        units = self.units(document, pipeline, device)
+        return replace(document, units=units, left_out=page_furniture(document.text))
+
     def unit_label(self, unit: Unit) -> str | None:
         return unit.label
 
@@ -60,11 +66,13 @@ class BaseTask(Task[S]):
 
     def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
         if not document.units:
-            document = prepared(replace(document, units=self.units(document, pipeline, device)), self)
+            document = prepared(self.cut(document, pipeline, device), self)
         if not document.units:
             return ScoredDocument(document, Features.empty(), Scores.empty(), Scores.empty())
         scorer = pipeline.scorer
-        features = scorer.encoded(pipeline.features.extract(document, scorer.settings), device)
+        features = scorer.encoded(
+            pipeline.features.extract(blank_furniture(document), scorer.settings), device
+        )
         return ScoredDocument.of(document, features, scorer.score(features), scorer.shape)
 
     def fit(
@@ -117,7 +125,7 @@ class BaseTask(Task[S]):
         return features, targets, folds
 
     def training_features(self, document: Document, settings: S) -> Features:
-        return self.feature_sets[-1].extract(document, settings)
+        return self.feature_sets[-1].extract(blank_furniture(document), settings)
 
     def targets(self, document: Document, features: Features, labels: Labels, weight: float = 1) -> Targets:
         """What the scorer should give. A unit with several heads shares itself among them."""

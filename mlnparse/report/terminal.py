@@ -196,6 +196,10 @@ def _remarks(screen: _Screen, say: Wording) -> None:
         screen.heading(say("feedback"))
     for remark in document.feedback:
         screen.add(remark.message, "- ")
+    if document.left_out:
+        screen.heading(say("not_analysed"))
+    for kind, quotes in say.not_analysed():
+        screen.add(quotes, "- ", tag=kind, style=_CYAN)
     if broken := say.broken():
         screen.heading(say("broken"))
     for rule in broken:

@@ -1,6 +1,7 @@
 """What both views say of a document, in its language. Units are numbered from 1, as readers count."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -113,6 +114,14 @@ class Wording:
                 )
             )
         return entries
+
+    def not_analysed(self) -> list[tuple[str, str]]:
+        """Each kind of text that was left out, with its lines. A running header is quoted once."""
+        lines: dict[str, dict[str, None]] = defaultdict(dict)
+        for part in self.document.left_out:
+            quote = " ".join(self.document.quote(part).split())
+            lines[part.kind][re.sub(r"\d+", "#", quote) if part.kind == "page" else quote] = None
+        return [(self.name("left_out", kind), " / ".join(quotes)) for kind, quotes in lines.items()]
 
     def context(self) -> list[tuple[str, str]]:
         """What the view shows above the text, such as a debate post's topic, each after its heading."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, Record, Score, Unit
+from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, LeftOut, Record, Score, Unit
 from mlnparse.text.record import checked_fields, to_record
 
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["BrokenRule", "Document", "Edge", "Feedback", "Inference", "Score", "Unit"]
+__all__ = ["BrokenRule", "Document", "Edge", "Feedback", "Inference", "LeftOut", "Score", "Unit"]
 
 
 @dataclass(frozen=True, slots=True)

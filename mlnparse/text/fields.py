@@ -18,6 +18,15 @@ class Unit:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A stretch that was not analysed: a title, name, question, heading, references, closing or page."""
+
+    start: int
+    end: int
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
 class Edge:
     """A link from the dependent unit `source` (satellite, premise) to its head `target`."""
 
@@ -85,7 +94,8 @@ class Record:
     scores: Mapping[str, float] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
+    left_out: tuple[LeftOut, ...] = ()
 
-    def quote(self, unit: Unit) -> str:
+    def quote(self, unit: Unit | LeftOut) -> str:
         """The unit's stretch of the text."""
         return self.text[unit.start : unit.end]

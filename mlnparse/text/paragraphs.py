@@ -4,10 +4,12 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from mlnparse.text.wordlists import wordset
+
 BREAKS = "\n\r\v\f\x85\u2028\u2029"
 BLANKS = "\\s\x00\x1a\u200b\u200c\u200d\u2060\ufeff"
 
-_LINE = re.compile(f"[^{BLANKS}](?:[^{BREAKS}]*[^{BLANKS}])?")
+LINE = re.compile(f"[^{BLANKS}](?:[^{BREAKS}]*[^{BLANKS}])?")
 _BREAK = re.compile(f"\r\n|[{BREAKS}]")
 _STOP = re.compile(r"""[.!?。．！？｡…][」』）)\]"'”’]*$""")
 _NUMBER = "[0-9０-９]{1,3}"
@@ -17,6 +19,10 @@ _MARKER = re.compile(
            | [（(](?:{_NUMBER}|[ア-ン{_KANJI}a-zａ-ｚ]|[ivx]+)[）)] ) (?:\u3000|$|[ ](?![ -~]))
        | (?:{_NUMBER}|[IVX]+)[.)．]\s | [・•●○■◆*]""",
     re.VERBOSE,
+)
+# A short quotation is one piece, even if its writer broke the line inside it.
+_QUOTATION = re.compile(
+    r"""「[^「」]{1,120}」|『[^『』]{1,120}』|(?<=[ ,:])["“]\w[^"“”]{0,120}[^\s"“”]["”](?!\w)"""
 )
 _LIST_ITEM = re.compile(r"(?:[a-z]|[ivx]+)[.)]\s")
 _NEVER_FIRST = tuple("、。，．」』）〕ーっゃゅょを,;")
@@ -39,24 +45,38 @@ def split_paragraphs(text: str, language: str) -> list[tuple[int, int]]:
     """
     lines = _lines(text)
     wraps = _wraps(lines, language)
+    quoted = {
+        found.end()
+        for quotation in _QUOTATION.finditer(text)
+        for found in _BREAK.finditer(text, *quotation.span())
+    }
     spans = [(line.start, line.start + len(line.text)) for line in lines[:1]]
     for (line, following), wrapped in zip(pairwise(lines), wraps, strict=True):
-        start = spans.pop()[0] if wrapped or _breaks_off(line, following, language) else following.start
+        in_quotation = following.start in quoted and not following.after_blank
+        runs_on = wrapped or in_quotation or _breaks_off(line, following, language)
+        start = spans.pop()[0] if runs_on else following.start
         spans.append((start, following.start + len(following.text)))
     return spans
 
 
 def _lines(text: str) -> list[_Line]:
     lines, end = [], 0
-    for match in _LINE.finditer(text):
+    for match in LINE.finditer(text):
         gaps, content = _BREAK.split(text[end : match.start()]), match[0]
-        stops = _STOP.search(content[-4:]) is not None
-        lines.append(_Line(content, match.start(), _columns(gaps[-1]), len(gaps) > 2, stops))
+        lines.append(_Line(content, match.start(), columns(gaps[-1]), len(gaps) > 2, has_stop(content)))
         end = match.end()
     return lines
 
 
-def _columns(text: str) -> int:
+def has_stop(line: str) -> bool:
+    """Whether a line ends as a sentence does."""
+    if line.endswith("。）") and not line.startswith("（"):
+        return False  # the stop of an aside, as in （以下「本件」という。）
+    return _STOP.search(line[-4:]) is not None
+
+
+def columns(text: str) -> int:
+    """The width of a line, where a Japanese character takes two columns."""
     return 2 * len(text) - len(text.encode("ascii", "ignore"))
 
 
@@ -68,6 +88,8 @@ def _breaks_off(line: _Line, following: _Line, language: str) -> bool:
         return following.text.startswith(_NEVER_FIRST) or (
             line.text[-1] in "、，" and following.text[0] not in "「『"
         )
+    if not following.after_blank and line.text.rpartition(" ")[2] in wordset("sentences", "en", "never_last"):
+        return not _MARKER.match(following.text) and not _LIST_ITEM.match(following.text)
     if line.stops or not following.text[0].islower() or _LIST_ITEM.match(following.text):
         return False
     # A short line set apart, or above a far longer one, is a title, even in an essay typed all in lower case.
@@ -82,13 +104,13 @@ def _wraps(lines: list[_Line], language: str) -> list[bool]:
     if all(line.stops for line, _ in pairs):
         return none
     # Text copied from a PDF may have a blank line after every line.
-    spaced = all(following.after_blank for _, following in pairs)
+    spaced = sum(not following.after_blank for _, following in pairs) <= len(pairs) // 15
     best = none
     # Japanese is wrapped by columns or by characters, whichever fits better.
     for by_columns in (True, False) if language == "ja" else (False,):
         scale = 2 if language == "ja" else 1
         widths = [
-            line.indent + (_columns(line.text) if by_columns else scale * len(line.text)) for line in lines
+            line.indent + (columns(line.text) if by_columns else scale * len(line.text)) for line in lines
         ]
         open_ended = [
             index
@@ -116,6 +138,12 @@ def _is_wrapped(open_ended: list[tuple[_Line, _Line, int]], language: str) -> bo
     """Tell wrapped lines from a list, or from sentences typed one a line without stops."""
     if language != "ja":
         return 3 * sum(following.text[0].islower() for _, following, _ in open_ended) >= len(open_ended)
+    # Wrapping cuts anywhere, so it seldom leaves a predicate at the end of most lines.
+    endings = tuple(wordset("sentences", "ja", "predicate_endings"))
+    if len(open_ended) > 2 and 4 * sum(line.text.endswith(endings) for line, _, _ in open_ended) > 3 * len(
+        open_ended
+    ):
+        return False
     full = [
         line for line, following, room in open_ended if abs(room) <= 4 and following.indent <= line.indent + 8
     ]

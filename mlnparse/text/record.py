@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from mlnparse.errors import InputError
-from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, Record, Score, Unit
+from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, LeftOut, Record, Score, Unit
 from mlnparse.text.language import LANGUAGES, detect_language
 from mlnparse.text.paragraphs import split_paragraphs
 from mlnparse.text.view import view_of
@@ -36,6 +36,8 @@ def to_record(document: Record) -> dict[str, Any]:
         record["units"] = [_present(unit, *Unit.__slots__) for unit in document.units]
     if document.edges or (document.task and view_of(document).graph):
         record["edges"] = [_present(edge, *Edge.__slots__) for edge in document.edges]
+    if document.left_out:
+        record["left_out"] = [_present(part, *LeftOut.__slots__) for part in document.left_out]
     record |= _present(document, "thesis", "structure")
     if score := document.score:
         record["score"] = {
@@ -109,6 +111,9 @@ def checked_fields(record: object) -> dict[str, Any]:
         "scores": marks.numbers(),
         "facts": dict(top.get("facts", "an object", {})),
         "meta": meta,
+        "left_out": tuple(
+            LeftOut(*_stretch(part, text), part.need("kind", "a string")) for part in top.each("left_out")
+        ),
     }
 
 
@@ -175,15 +180,20 @@ def _unit_number(number: int, count: int, place: str) -> int:
     return number
 
 
+def _stretch(fields: _Fields, text: str) -> tuple[int, int]:
+    start, end = fields.need("start", "a whole number"), fields.need("end", "a whole number")
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"{fields.path[:-1]} runs from {start} to {end}, which is no stretch of a text of "
+            f"{len(text)} characters; offsets count code points from 0, and the end is exclusive"
+        )
+    return start, end
+
+
 def _units(top: _Fields, text: str, language: str | None) -> tuple[Unit, ...]:
     units, starts = [], None
     for fields in top.each("units"):
-        start, end = fields.need("start", "a whole number"), fields.need("end", "a whole number")
-        if not 0 <= start < end <= len(text):
-            raise InputError(
-                f"{fields.path[:-1]} runs from {start} to {end}, which is no stretch of a text of "
-                f"{len(text)} characters; offsets count code points from 0, and the end is exclusive"
-            )
+        start, end = _stretch(fields, text)
         paragraph = fields.get("paragraph", "a whole number")
         if paragraph is None:
             starts = starts or [span[0] for span in split_paragraphs(text, language or detect_language(text))]

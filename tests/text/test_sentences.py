@@ -1,9 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlnparse.text.language import detect_language
-from mlnparse.text.sentences import split_sentences
+from mlnparse.text.sentences import essay_body, split_sentences
+from tests.essays import CASES_FOLDER
 
 # A bar marks each boundary; white space beside it belongs to neither sentence.
 CASES = {
@@ -44,6 +47,24 @@ CASES = {
     "an English quotation never closed": 'She said, "Stop. |We stopped. |He said "go" later.',
     "wrapped English": "Towns should plant more trees because hot\n"
     "streets harm the old. |Trees also clean\nthe air.",
+    "footnotes": "Naps help.¹ |Many agree. [4, 5] |It was measured.12 |Nobody objects.[note 2]",
+    "Japanese footnotes": "昼寝は役に立つ。[1]|賛成が多い。（注2）|反対もある。※3|結論は出ない。²",
+    "letters as names": "She got an A. |Teachers cheered. |Try plan B. |Costs fall. |Ask John F. Kennedy.",
+    "a pronoun at the end": "Ann left and so did I. |Teachers stayed.",
+    "a Japanese letter": "必要なのはビタミンＣ．|学校で配るべきだ．|Ｊ．Ｋ．ローリングも言う．",
+    "names with a mark": "I read Yahoo! News and play Kahoot! with Mr. Ito. |I love Japan! |it is safe.",
+    "places": "We met on Oak Blvd. near Ft. Worth. |The wall is 6 ft. |It is old.",
+    "a Japanese name with a stop": "姉はモーニング娘。の曲が好きだ。|私はけいおん！を見た。",
+    "citations": "See Cal. Evid. Code § 352 and Roe v. Oak Mfg. Co., 9 F.3d 1 (9th Cir. 1993). |We agree.",
+    "words that look like citations": "The dog was fed. |Cats were ill. |Nobody came.",
+    "Japanese citations": "最判平成9年7月11日民集51巻6号p.2573（No.12）を参照．|本件も同様である．",
+    "emoji after a stop": "We won.🎉🎉 |Everyone cheered! :) |Then we ate 🍕 and left.",
+    "emoji for a stop": "I love it 😊 |It is quiet.",
+    "Japanese emoji after a stop": "合格した！🎉|母も喜んだ。（笑）|春が楽しみだ。",
+    "Japanese emoji for a stop": "楽しかった（笑）|また行きたい♪|私は🍎が好きで、赤い🍎を買う😊。|以上だ。",
+    "a quotation over three lines": "母は「待って！\n行かないで！\nお願い！」と叫んだ。|私は止まった。",
+    "an English quotation over two lines": 'She cried, "Stop!\nDo not run!" and left. |We walked.',
+    "a line that ends in an article": "We went to see the\nEiffel Tower. |It was tall.",
     "one sentence": "私は反対だ。",
 }
 
@@ -67,3 +88,38 @@ def test_sentences_are_in_order_and_lose_only_white_space(text, language):
     assert "".join("".join(sentences).split()) == "".join(text.split())
     paragraphs = [unit.paragraph for unit in units]
     assert paragraphs == sorted(paragraphs) and set(paragraphs) == set(range(len(set(paragraphs))))
+
+
+REPORTED = [json.loads(line) for line in (CASES_FOLDER / "sentences.jsonl").read_text("utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("case", REPORTED, ids=lambda case: case["case"])
+def test_reported_wrong_splits(case):
+    text = case["text"]
+    assert [text[u.start : u.end] for u in split_sentences(text, detect_language(text))] == case["sentences"]
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "a. ",
+        "「",
+        '"a ',
+        "😊",
+        "。[1]",
+        "1\n",
+        "5 a\n",
+        "- 2 -\n",
+        "\f",
+        " ",
+        "A\n",
+        "う😊",
+        "References\n",
+        "あ、",
+    ],
+)
+@pytest.mark.parametrize("language", ["ja", "en"])
+def test_no_repetition_makes_splitting_hang(piece, language):
+    """Quadratic work on this much text would run into the suite's time limit."""
+    text = "Start.\n" + piece * 20_000 + "\nEnd."
+    assert essay_body(text, split_sentences(text, language), language)

@@ -27,12 +27,13 @@ from mlnparse.scorers.folds import fit_ensemble
 from mlnparse.tasks.argument.evidence import STANCES, decoded, domains, evidence_of, true_atoms
 from mlnparse.tasks.argument.features import argument_features
 from mlnparse.tasks.argument.finder import find_units, fit_finder
-from mlnparse.tasks.argument.layout import body
+from mlnparse.tasks.argument.layout import essay_of
 from mlnparse.tasks.argument.links import PAIR_CONTEXTS
 from mlnparse.tasks.argument.second_stage import second_stage_features
 from mlnparse.tasks.argument.settings import ArgumentSettings
 from mlnparse.tasks.argument.view import VIEW
 from mlnparse.text.document import Document, Unit
+from mlnparse.text.pages import blank_furniture
 
 if TYPE_CHECKING:
     from mlnparse.inference.solution import Solution
@@ -54,12 +55,15 @@ class Argument(BaseTask[ArgumentSettings]):
     def program(self, language: str, labels: Labels) -> Program:
         return Program.load(RULES / "argument.mln")
 
-    def units(self, document: Document, pipeline: Pipeline, device: str) -> tuple[Unit, ...]:
-        if (count := len(body(document.text, str(document.language)))) > self.max_units:
+    def cut(self, document: Document, pipeline: Pipeline, device: str) -> Document:
+        body, left_out = essay_of(document.text, str(document.language), document.left_out)
+        if (count := len(body)) > self.max_units:
             raise LimitError(
                 f"the text has {count:,} sentences, and argument takes {self.max_units:,}; split it up"
             )
-        return find_units(document, pipeline.stages["finder"], device)
+        document = replace(document, left_out=left_out)
+        units = find_units(blank_furniture(document), pipeline.stages["finder"], device)
+        return replace(document, units=units)
 
     def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
         first = super().read(document, replace(pipeline, scorer=pipeline.stages["first"]), device)

@@ -1,16 +1,18 @@
 """A text's sentences and words, placed both in the user's text and in the model's copy."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from mlnparse.scorers.features import Integers
 from mlnparse.text.cues import Cues, sentence_cues
-from mlnparse.text.document import Document, Unit
+from mlnparse.text.document import Document, LeftOut, Unit
+from mlnparse.text.front_matter import Essay, find_essay
 from mlnparse.text.normalise import model_copy, origins
-from mlnparse.text.sentences import essay_body, split_sentences
+from mlnparse.text.sentences import split_sentences
 from mlnparse.text.tokens import Token
 
 LONGEST_PROMPT = 200
@@ -55,23 +57,42 @@ def text_order(units: Sequence[Unit]) -> Integers:
 
 
 @lru_cache(maxsize=1)
-def body(text: str, language: str) -> tuple[Unit, ...]:
-    """The sentences without any title, name, essay question or count of words."""
-    sentences, skipped = essay_body(text, split_sentences(text, language), language), 0
-    if language == "en" and len(sentences) > 1:
-        first, second = sentences[:2]
-        alone = first.paragraph != second.paragraph and first.end - first.start <= LONGEST_PROMPT
-        ending, next_ending = text[first.end - 1], text[second.end - 1]
-        skipped += alone and (ending == "?" or (ending.isalnum() and not next_ending.isalnum()))
-    return sentences[skipped:]
+def essay_of(text: str, language: str, marked: tuple[LeftOut, ...]) -> Essay:
+    """The sentences without any title, name, heading, references or question, even a bare one."""
+    body, left_out = find_essay(text, split_sentences(text, language), language, marked)
+    if _stands_above(text, body, language) and text[body[0].end - 1] == "?":
+        question = LeftOut(body[0].start, body[0].end, "question")
+        return Essay(body[1:], tuple(sorted([*left_out, question], key=lambda part: part.start)))
+    return Essay(body, left_out)
+
+
+def _stands_above(text: str, sentences: Sequence[Unit], language: str) -> bool:
+    """Whether the first sentence is a short line of its own that asks, or alone lacks a stop."""
+    if language != "en" or len(sentences) < 2:
+        return False
+    first, second = sentences[:2]
+    alone = first.paragraph != second.paragraph and first.end - first.start <= LONGEST_PROMPT
+    ending, next_ending = text[first.end - 1], text[second.end - 1]
+    return alone and (ending == "?" or (ending.isalnum() and not next_ending.isalnum()))
 
 
 def layout_of(document: Document) -> Layout:
-    """The layout of the essay itself; or of the whole text, if a given unit stands outside the essay."""
-    text, language = document.text, document.language or "en"
-    sentences = body(text, language)
+    """The layout of the essay itself; or of the whole text, if a given unit stands outside the essay.
+
+    A first line without a stop may be a claim or a title. It is read with the paragraph below it, so
+    that an introduction stays one, unless the units are known and none is in it.
+    """
+    text, language, units = document.text, document.language or "en", document.units
+    sentences = essay_of(text, language, document.left_out).body
+    if _stands_above(text, sentences, language) and text[sentences[0].end - 1] != "?":
+        first, *rest = sentences
+        is_title = bool(units) and min(unit.start for unit in units) >= first.end
+        sentences = tuple(rest) if is_title else (replace(first, paragraph=rest[0].paragraph), *rest)
+    ends = [sentence.end for sentence in sentences]
+    places = (bisect_right(ends, unit.start) for unit in units)
     if not sentences or any(
-        unit.end <= sentences[0].start or unit.start >= sentences[-1].end for unit in document.units
+        place == len(ends) or sentences[place].start >= unit.end
+        for place, unit in zip(places, units, strict=True)
     ):
         sentences = split_sentences(text, language) or (Unit(0, len(text)),)
     return _layout(text, language, sentences)

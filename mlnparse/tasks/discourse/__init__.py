@@ -22,7 +22,7 @@ from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
 from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Edge, Unit
-from mlnparse.text.sentences import essay_body
+from mlnparse.text.front_matter import find_essay
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
@@ -52,12 +52,12 @@ class Discourse(BaseTask[Settings]):
     )
     contexts = CONTEXTS
 
-    def units(self, document: Document, pipeline: Pipeline, device: str) -> tuple[Unit, ...]:
-        sentences = super().units(document, pipeline, device)
-        body = essay_body(document.text, sentences, str(document.language))
+    def cut(self, document: Document, pipeline: Pipeline, device: str) -> Document:
+        sentences = self.units(document, pipeline, device)
+        body, left_out = find_essay(document.text, sentences, str(document.language), document.left_out)
         if sentences and not body:
             raise InputError("the text has no body, only a title, name or question")
-        return body
+        return replace(document, units=body, left_out=left_out)
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         return Labels(kinds=KINDS)
