@@ -12,6 +12,8 @@ from typing import Any
 import mlnparse
 from benchmarks.speed.inputs import ROOT, batches, short_and_long
 
+WINDOW = 510
+
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
     times = []
@@ -28,7 +30,6 @@ def baseline(data: Path) -> dict[str, float]:
     import transformers
 
     from mlnparse.encoders.description import DEFAULT_ENCODER
-    from mlnparse.encoders.encoder import WINDOW
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from mlnparse.cli.console import progress, say
-from mlnparse.cli.options import Encoding
+from mlnparse.cli.options import Device, Encoding
 
 
 def train(
@@ -18,7 +18,17 @@ def train(
         Argument(metavar="DATA...", help="Labelled records, or brat, rsd, rs3 or microtext files."),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
-    scorer: Annotated[str, Option(metavar="NAME", help="logistic, lstm or transformer.")] = "logistic",
+    scorer: Annotated[
+        str | None, Option(metavar="NAME", help="logistic (the default), lstm or transformer.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="A Hugging Face encoder or a folder, for the transformer scorer."),
+    ] = None,
+    fine_tune: Annotated[
+        bool, Option("--fine-tune", help="Adapt the encoder too, and keep it in the model folder.")
+    ] = False,
+    device: Device = "cpu",
     rules: Annotated[
         Path | None, Option(metavar="FILE", help="Start from these rules, not the task's own.")
     ] = None,
@@ -40,9 +50,17 @@ def train(
         task,
         read_documents(data, encoding=encoding, exclude=output),
         scorer=scorer,
+        encoder=encoder,
+        fine_tune=fine_tune,
+        device=device,
         rules=rules,
         settings=dict(change.split("=", 1) for change in changes or ()),
         progress=progress,
     )
     trained.model.save(output)
+    if fine_tune:
+        say(
+            f"The rule weights and any score come from the {len(trained.held_out)} documents "
+            "that the encoder was not tuned on."
+        )
     say(f"Wrote {output}. Measure it on other documents with: mlnparse evaluate GOLD --model {output}")

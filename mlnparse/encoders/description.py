@@ -1,11 +1,29 @@
 """Which encoder a scorer reads. Importing this loads no PyTorch."""
 
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+# Starts the revision of a local folder, which is a digest of its files.
+LOCAL = "sha256:"
+
+
+@dataclass(frozen=True)
+class TunedWeights:
+    """The weights that fine-tuning changed, as the bytes of a safetensors file."""
+
+    digest: str
+    data: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(hashlib.sha256(data).hexdigest(), data)
 
 
 @dataclass(frozen=True)
 class EncoderDescription:
-    """`name` is a Hugging Face repository, pinned by `revision`, or a local folder, which has none.
+    """`name` is a Hugging Face repository or the path of a folder, and `revision` pins its contents.
 
     `layers` count from 1. The pooling `low` reads the first of them, and the others read the last.
     """
@@ -13,9 +31,25 @@ class EncoderDescription:
     name: str
     revision: str | None
     layers: tuple[int, ...]
+    tuned: TunedWeights | None = None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "layers", tuple(self.layers))  # JSON gives a list
+    @property
+    def is_local(self) -> bool:
+        return self.revision is not None and self.revision.startswith(LOCAL)
+
+    def stored(self) -> dict[str, Any]:
+        """A description for JSON. Any tuned weights are named by their digest, and stored apart."""
+        tuned = {"tuned": self.tuned.digest} if self.tuned else {}
+        return {"name": self.name, "revision": self.revision, "layers": list(self.layers), **tuned}
+
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any], tuned: TunedWeights | None = None) -> Self:
+        """`tuned` are the weights that were found beside the description."""
+        if "tuned" not in stored:
+            tuned = None
+        elif tuned is None or tuned.digest != stored["tuned"]:
+            raise ValueError("the fine-tuned encoder's file is missing or has changed")
+        return cls(stored["name"], stored["revision"], tuple(stored["layers"]), tuned)
 
 
 DEFAULT_ENCODER = EncoderDescription(

@@ -1,36 +1,173 @@
-"""A linear layer in 8-bit integers that stays close to its float form."""
+"""The default encoder's lower layers in 8-bit integers, as an ONNX Runtime graph made from its weights.
 
-import warnings
+This is the one forward pass that is ours. On a CPU it is several times as fast as `transformers`, and starts
+sooner. PyTorch's own int8 product is a plain loop on ARM and on x86 without AVX-512.
 
+Rounding to integers turns a difference in a float's last bit into a whole step, and each layer makes more of
+them. So the graph keeps to operators that give the same bits with AVX2 and AVX-512, and is run as written.
+After changing it, raise `VERSION` and run benchmarks/speed/drift.py.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
 from torch import Tensor
 
+# Unless this is set before its import, ONNX Runtime reports its use to its makers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-class QuantisedLinear:
-    """Multiplies in int8, with a scale for each token and each output.
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
 
-    A few of a transformer's channels are far larger than the rest, and plain int8 rounds the rest away.
-    So each input channel is first divided by a power of its size on `sample`, and its weights are multiplied
-    by the same (Xiao et al. 2023, SmoothQuant).
-    """
+# The mean and spread of each linear layer's input channels, from benchmarks/build/channels.py.
+CHANNELS = Path(__file__).with_name("channels.safetensors")
+# Part of the key under which states are cached.
+VERSION = 2
+HEADS, HEAD_WIDTH = 12, 64
+FIRST_POSITION = 2
+# Seven bits for the weights: with eight, x86 processors without VNNI overflow.
+WEIGHT_LEVELS, INPUT_LEVELS = 63, 127
+INPUT_ZERO = 128
+LEAST_SPREAD = 0.1
+# The operators that ONNX Runtime adds to the standard.
+CONTRIBUTED = "com.microsoft"
 
-    def __init__(self, weight: Tensor, bias: Tensor, sample: Tensor) -> None:
-        sizes = sample.abs().amax(0).clamp(min=0.5) ** 0.6
-        weight = weight * sizes
-        scales = weight.abs().amax(1).double().clamp(min=1e-9) / 127
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # torch has marked its quantised tensors as deprecated
-            integers = torch.quantize_per_channel(
-                weight, scales, torch.zeros(len(weight), dtype=torch.long), 0, torch.qint8
-            )
-        self._packed = torch.ops.quantized.linear_prepack(integers, None)
-        self._shrink = 1 / sizes
-        self._bias = bias
 
-    def __call__(self, inputs: Tensor) -> Tensor:
-        """Map (tokens, inputs) to (tokens, outputs)."""
-        inputs = inputs * self._shrink
-        peaks = torch.maximum(inputs.amax(1, keepdim=True), -inputs.amin(1, keepdim=True)).clamp_(min=1e-6)
-        # Seven bits for the inputs: with eight, processors without VNNI overflow.
-        outputs = torch.ops.quantized.linear_dynamic(inputs.div_(peaks), self._packed, True)
-        return torch.addcmul(self._bias, outputs, peaks, out=outputs)
+class QuantisedTransformer:
+    """Gives the states of the layers numbered in `layers` (from 1)."""
+
+    form = f"int8 {VERSION}"
+    window = 512
+
+    def __init__(self, path: Path, layers: Sequence[int]) -> None:
+        weights = safe_open(path, "pt")
+        # The table is mapped, not read: only the rows of the tokens that occur take memory.
+        self._words = weights.get_tensor("roberta.embeddings.word_embeddings.weight").numpy()
+        positions = weights.get_tensor("roberta.embeddings.position_embeddings.weight")[FIRST_POSITION:]
+        token_type = weights.get_tensor("roberta.embeddings.token_type_embeddings.weight")[0]
+        self._positions = (positions + token_type).numpy()
+        onnxruntime.disable_telemetry_events()  # on Windows, older releases ignore the variable
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False  # it would keep a plan for every length of text
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # PyTorch needs the cores next
+        graph = _Graph(weights).serialised(layers)
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no other base class
+            raise NotImplementedError("this build of ONNX Runtime cannot run the int8 graph") from error
+
+    def __call__(self, ids: Sequence[int]) -> Tensor:
+        """Map one window of token ids to states of shape (tokens, layers, width)."""
+        embedded = self._words[list(ids)] + self._positions[: len(ids)]
+        return torch.from_numpy(np.stack(self._session.run(None, {"embedded": embedded}), 1))
+
+
+class _Rounded(NamedTuple):
+    """A layer's input x as (integers - INPUT_ZERO) * steps * sizes + means, with a step for each token."""
+
+    integers: str
+    steps: str
+    sizes: Tensor
+    means: Tensor
+
+
+class _Graph:
+    """Writes the forward pass. Each method adds nodes, and returns the name of their result."""
+
+    def __init__(self, weights: Any) -> None:
+        self._weights = weights
+        self._channels = load_file(CHANNELS)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIBUTED, 1)]
+        self._model = helper.make_model(helper.make_graph([], "encoder", [], []), opset_imports=opsets)
+        self._model.ir_version = 8
+        self._graph = self._model.graph
+
+    def serialised(self, layers: Sequence[int]) -> bytes:
+        self._graph.input.append(helper.make_tensor_value_info("embedded", TensorProto.FLOAT, None))
+        states = self._norm("embeddings", "embedded")
+        for number in range(max(layers)):
+            layer = f"encoder.layer.{number}"
+            attended = self._attention(f"{layer}.attention.self", states)
+            states = self._output(f"{layer}.attention.output", attended, states)
+            inner = self._linear(states, f"{layer}.intermediate.dense")
+            states = self._output(f"{layer}.output", self._node("Gelu", inner, domain=CONTRIBUTED), states)
+            if number + 1 in layers:
+                self._graph.output.append(helper.make_tensor_value_info(states, TensorProto.FLOAT, None))
+        return bytes(self._model.SerializeToString())
+
+    def _attention(self, name: str, states: str) -> str:
+        rounded = self._rounded(states, f"{name}.query")
+        query, key, value = (
+            self._heads(self._product(rounded, f"{name}.{part}")) for part in ("query", "key", "value")
+        )
+        scores = self._node("FusedMatMul", query, key, domain=CONTRIBUTED, alpha=HEAD_WIDTH**-0.5, transB=1)
+        # The softmax is spelled out because the operator of that name rounds differently on each processor.
+        shares = self._node("Exp", self._node("Sub", scores, self._node("ReduceMax", scores, axes=[2])))
+        totals = self._node("ReduceSum", shares, [2])
+        attended = self._node("Div", self._node("MatMul", shares, value), totals)
+        return self._node("Reshape", self._node("Transpose", attended, perm=[1, 0, 2]), [0, -1])
+
+    def _heads(self, states: str) -> str:
+        """From (tokens, width) to (heads, tokens, head width)."""
+        return self._node("Transpose", self._node("Reshape", states, [0, HEADS, HEAD_WIDTH]), perm=[1, 0, 2])
+
+    def _output(self, name: str, inputs: str, residual: str) -> str:
+        return self._norm(name, self._node("Add", self._linear(inputs, f"{name}.dense"), residual))
+
+    def _linear(self, inputs: str, name: str) -> str:
+        return self._product(self._rounded(inputs, name), name)
+
+    def _rounded(self, inputs: str, name: str) -> _Rounded:
+        """A few channels are far larger than the rest, and plain int8 rounds the rest away.
+
+        So each is first centred, and divided by the root of its spread (after Xiao et al. 2023, SmoothQuant).
+        """
+        means, spreads = self._channels[name].float()
+        # NumPy's root is correctly rounded on every processor.
+        sizes = torch.from_numpy(np.sqrt(spreads.clamp(min=LEAST_SPREAD).numpy()))
+        even = self._node("Mul", self._node("Sub", inputs, means), 1 / sizes)
+        peaks = self._node("ReduceMax", self._node("Abs", even), axes=[1])
+        steps = self._node("Div", peaks, np.float32(INPUT_LEVELS))
+        zeros = self._node("Expand", np.uint8(INPUT_ZERO), self._node("Shape", inputs, end=1))
+        integers = self._node("QuantizeLinear", even, self._node("Reshape", steps, [-1]), zeros, axis=0)
+        return _Rounded(integers, steps, sizes, means)
+
+    def _product(self, inputs: _Rounded, name: str) -> str:
+        """A linear layer with a scale for each output. Its weights and bias undo the evening of the input."""
+        weight, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+        # In double precision, so that the order in which a processor adds is lost in the rounding.
+        bias = (bias + weight.double() @ inputs.means.double()).float()
+        weight = weight * inputs.sizes
+        scales = weight.abs().amax(1) / WEIGHT_LEVELS
+        integers = weight.div_(scales[:, None]).round_().to(torch.int8).T
+        operands = (inputs.integers, integers, np.float32(1), scales, np.uint8(INPUT_ZERO))
+        product = self._node("MatMulIntegerToFloat", *operands, domain=CONTRIBUTED)
+        return self._node("Add", self._node("Mul", product, inputs.steps), bias)
+
+    def _norm(self, name: str, states: str) -> str:
+        weight, bias = (self._tensor(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        return self._node("LayerNormalization", states, weight, bias)
+
+    def _node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add an operator. An input is a value's name, or a constant."""
+        output = f"value{len(self._graph.node)}"
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        self._graph.node.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def _tensor(self, name: str) -> Tensor:
+        tensor: Tensor = self._weights.get_tensor(f"roberta.{name}")
+        return tensor

@@ -17,6 +17,7 @@ from mlnparse.grading.profile import Profile
 from mlnparse.grading.regression import Design, Spoiled, Tuning
 from mlnparse.grading.scope import Scope
 from mlnparse.grading.summary import Rater, Report
+from mlnparse.installed import importing
 
 BLOCKS = (
     "length",
@@ -239,7 +240,8 @@ def conformal_margin(errors: Floats) -> float:
 def _panel(sample: Sample) -> tuple[Floats, list[Rater]]:
     if len(sample.raters) == 1:
         return sample.marks[:, 0], []
-    from mlnparse.grading.raters import fit_panel
+    with importing("a score for several raters", "give one column of marks, such as their mean"):
+        from mlnparse.grading.raters import fit_panel
 
     panel, counts = fit_panel(sample.marks), (~np.isnan(sample.marks)).sum(0).tolist()
     rows = zip(

@@ -23,6 +23,7 @@ from mlnparse.inference.learning.pseudo_likelihood import Choices, collect_choic
 from mlnparse.inference.local_search.neighbours import narrow_moves, wide_moves
 from mlnparse.inference.map_inference import Options
 from mlnparse.inference.program import Program
+from mlnparse.installed import importing
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.rewriting import expanded, has_copies, reweighted
 from mlnparse.logic.source import nearest
@@ -102,7 +103,8 @@ def learn(
         if not rule.hard and rule.name not in hold
     }
     if intervals and soft:
-        from mlnparse.inference.learning.intervals import half_widths
+        with importing("an interval for a weight", "leave out --intervals"):
+            from mlnparse.inference.learning.intervals import half_widths
 
         reach = half_widths(choices, parameters, vector).tolist()
         ranges = {rules[n].name: (weight - reach[n], weight + reach[n]) for n, weight in soft.items()}

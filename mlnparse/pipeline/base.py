@@ -14,6 +14,7 @@ from mlnparse.pipeline.task import Labels, Pipeline, S, ScoredDocument, Task, Tr
 from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
 from mlnparse.scorers.folds import assign_folds, fit_ensemble
+from mlnparse.scorers.settings import Settings
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.pages import blank_furniture, page_furniture
 from mlnparse.text.sentences import split_sentences
@@ -86,10 +87,26 @@ class BaseTask(Task[S]):
         require_labels(self, (self.tally(document, document) for document in documents))
         for document in documents:
             check_labels(self, document, labels)
+        if run.fine_tune:
+            run = self.fine_tune(documents, labels, run)
         pipeline, held_out = self.fit_scorer(documents, labels, program, run)
         for _ in run.progress([pipeline], "Learning the rule weights"):
             pipeline = self.fit_rules(pipeline, held_out, run.settings)
         return pipeline, held_out
+
+    def fine_tune(self, documents: Sequence[Document], labels: Labels, run: TrainingRun[S]) -> TrainingRun[S]:
+        """The run with its encoder adapted on some of the groups, and on any auxiliary documents."""
+        from mlnparse.pipeline.fine_tuning import fine_tuned, tuning_groups
+
+        groups = tuning_groups(list(map(_group, documents)), run.settings)
+        wanted = {None, *groups}
+        chosen = [document for document in documents if document.units and _group(document) in wanted]
+        features = [self.training_features(document, run.settings) for document in chosen]
+        targets = [
+            self.targets(document, own, labels, _weight(document, run.settings))
+            for document, own in zip(chosen, features, strict=True)
+        ]
+        return replace(run, encoder=fine_tuned(features, targets, self.shape(labels), run), tuned_on=groups)
 
     def fit_scorer(
         self, documents: Sequence[Document], labels: Labels, program: Program, run: TrainingRun[S]
@@ -115,13 +132,14 @@ class BaseTask(Task[S]):
     ) -> tuple[list[Features], list[Targets], list[int]]:
         """Each document's features, its targets and its fold."""
         settings = run.settings
-        folds = assign_folds(list(map(_group, documents)), settings.folds, settings.seed)
+        groups = [None if group in run.tuned_on else group for group in map(_group, documents)]
+        folds = assign_folds(groups, settings.folds, settings.seed)
         encoder = run.encoder if settings.scorer == "transformer" else None
         features, targets = [], []
-        for document, fold in zip(run.progress(documents, "Reading"), folds, strict=True):
+        for document in run.progress(documents, "Reading"):
             own = self.training_features(document, settings)
             features.append(encoded(own, encoder, settings.views, run.device))
-            targets.append(self.targets(document, own, labels, settings.auxiliary_weight if fold < 0 else 1))
+            targets.append(self.targets(document, own, labels, _weight(document, settings)))
         return features, targets, folds
 
     def training_features(self, document: Document, settings: S) -> Features:
@@ -140,6 +158,10 @@ class BaseTask(Task[S]):
         heads = np.bincount(sources, edges.sum(1), count).astype(np.float32)
         roots = (heads == 0).astype(np.float32)
         return Targets(numbers, edges / heads.clip(1)[sources, None], roots, np.full(count, float(weight)))
+
+
+def _weight(document: Document, settings: Settings) -> float:
+    return settings.auxiliary_weight if _group(document) is None else 1
 
 
 def _group(document: Document) -> str | None:

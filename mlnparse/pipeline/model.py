@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from mlnparse.encoders.description import TunedWeights
 from mlnparse.errors import InputError, ModelError
 from mlnparse.files import read_text, replacing
 from mlnparse.inference.program import Program
@@ -41,7 +42,7 @@ _DAMAGE = (
     ValueError,
 )
 _OWN_FILE = re.compile(
-    r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|grader)(\.(ja|en))?\.safetensors"
+    r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|encoder|grader)(\.(ja|en))?\.safetensors"
 )
 
 
@@ -166,6 +167,8 @@ def _write(item: "Ensemble | Grader", path: Path) -> dict[str, Any]:
 
 def _write_pipeline(pipeline: Pipeline, folder: Path, key: str) -> dict[str, Any]:
     _path(folder, "rules", key).write_bytes(pipeline.program.source.encode())
+    if tuned := pipeline.tuned_weights():
+        _path(folder, "encoder", key).write_bytes(tuned.data)
     return {
         "labels": asdict(pipeline.labels),
         "features": {"name": pipeline.features.name, "version": pipeline.features.version},
@@ -176,8 +179,11 @@ def _write_pipeline(pipeline: Pipeline, folder: Path, key: str) -> dict[str, Any
 
 
 def _read_pipeline(entry: Mapping[str, Any], folder: Path, key: str, task: Task) -> Pipeline:
+    path = _path(folder, "encoder", key)
+    tuned = TunedWeights.of(path.read_bytes()) if path.is_file() else None
+
     def ensemble(stem: str, description: Mapping[str, Any]) -> Ensemble:
-        return Ensemble.restore(description, load_file(_path(folder, stem, key)), task.settings)
+        return Ensemble.restore(description, load_file(_path(folder, stem, key)), task.settings, tuned)
 
     labels = entry["labels"]
     return Pipeline(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from mlnparse.encoders.description import DEFAULT_ENCODER, EncoderDescription
+from mlnparse.encoders.description import DEFAULT_ENCODER, EncoderDescription, TunedWeights
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.registry import load_task
@@ -70,6 +70,11 @@ class Pipeline:
     scaling: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     stages: Mapping[str, Ensemble] = field(default_factory=dict)
 
+    def tuned_weights(self) -> TunedWeights | None:
+        """What fine-tuning made of the encoder, which the scorers share."""
+        encoders = (scorer.encoder for scorer in (self.scorer, *self.stages.values()))
+        return next((encoder.tuned for encoder in encoders if encoder and encoder.tuned), None)
+
 
 @dataclass(frozen=True)
 class ScoredDocument:
@@ -95,13 +100,18 @@ class ScoredDocument:
 
 @dataclass(frozen=True)
 class TrainingRun(Generic[S]):
-    """What a user chose for one training. `rules` stands in for the task's own rule file."""
+    """What a user chose for one training. `rules` stands in for the task's own rule file.
+
+    `tuned_on` are the groups of documents that the encoder has been fine-tuned on, which are never held out.
+    """
 
     settings: S
     rules: str | os.PathLike[str] | None = None
     encoder: EncoderDescription = DEFAULT_ENCODER
     device: str = "cpu"
     progress: Progress = quietly
+    fine_tune: bool = False
+    tuned_on: frozenset[str] = frozenset()
 
 
 class Task(Protocol[S]):

@@ -10,6 +10,7 @@ from mlnparse.pipeline.checks import Item, labelled
 from mlnparse.pipeline.model import ANY, Model
 from mlnparse.pipeline.parser import GradedTask, Parser
 from mlnparse.pipeline.task import ScoredDocument, TrainingRun, find_task
+from mlnparse.scorers.ensemble import member_type
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.text.document import Document
 
@@ -26,7 +27,10 @@ def train(
     task: str,
     documents: Iterable[Item],
     *,
-    scorer: str = "logistic",
+    scorer: str | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    fine_tune: bool = False,
+    device: str = "cpu",
     rules: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     progress: Progress = quietly,
@@ -35,13 +39,30 @@ def train(
 
     Documents that share `meta.group`, or else `meta.topic`, stay in one fold. Those with `meta.auxiliary`
     train only the scorer, at a lower weight.
+
+    `encoder` is a name on the Hugging Face hub or a folder, `fine_tune` adapts it, and it runs on `device`.
+    The scorer is `transformer` with either of the first two, and by default `logistic`.
     """
     chosen = find_task(task)
+    reads_encoder = encoder is not None or fine_tune
+    scorer = scorer or ("transformer" if reads_encoder else "logistic")
+    if reads_encoder and scorer != "transformer":
+        raise InputError(f"the scorer {scorer} reads no encoder; leave out --scorer, or choose transformer")
     if scorer not in chosen.settings.SCORERS:
         raise InputError(f"{task} has no scorer {scorer!r}; choose from {', '.join(chosen.settings.SCORERS)}")
     run = TrainingRun(
-        chosen.settings.changed({**(settings or {}), "scorer": scorer}), rules, progress=progress
+        chosen.settings.changed({**(settings or {}), "scorer": scorer}),
+        rules,
+        device=device,
+        progress=progress,
+        fine_tune=fine_tune,
     )
+    for kind in run.settings.SCORERS[scorer]:
+        member_type(kind, run.settings)  # says now if PyTorch is missing
+    if encoder is not None:
+        from mlnparse.encoders.pretrained import describe
+
+        run = replace(run, encoder=describe(encoder))
     corpora: dict[str, list[Document]] = {}
     for document in (labelled(item, chosen) for item in documents):
         corpora.setdefault(str(document.language) if chosen.by_language else ANY, []).append(document)
@@ -51,6 +72,8 @@ def train(
     for key, corpus in corpora.items():
         pipelines[key], scored = chosen.fit(corpus, run)
         held_out += scored
+        if fine_tune and not pipelines[key].tuned_weights():
+            raise InputError(f"the task {task} cannot fine-tune an encoder; leave out --fine-tune")
     model = Model(chosen, pipelines)
     if isinstance(chosen, GradedTask):
         model = replace(

@@ -8,7 +8,8 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mlnparse.encoders.description import EncoderDescription
+from mlnparse.encoders.description import EncoderDescription, TunedWeights
+from mlnparse.installed import importing
 from mlnparse.scorers.features import Features, Scores, Shape, Targets
 from mlnparse.scorers.settings import Settings
 
@@ -30,7 +31,8 @@ class Member(Protocol[S]):
 
 
 def member_type(kind: str, settings: Settings) -> type[Member[Any]]:
-    found: type[Member[Any]] = resolve_name(settings.MEMBERS[kind])
+    with importing("a neural scorer", "use a -fast model or --scorer logistic"):
+        found: type[Member[Any]] = resolve_name(settings.MEMBERS[kind])
     return found
 
 
@@ -75,7 +77,7 @@ class Ensemble:
         description = {
             "shape": asdict(self.shape),
             "settings": asdict(self.settings),
-            "encoder": self.encoder and asdict(self.encoder),
+            "encoder": self.encoder and self.encoder.stored(),
             "members": [{"kind": kind, "weight": weight} for kind, weight, _ in self.members],
         }
         arrays = {
@@ -87,7 +89,11 @@ class Ensemble:
 
     @classmethod
     def restore(
-        cls, description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], defaults: Settings
+        cls,
+        description: Mapping[str, Any],
+        arrays: Mapping[str, NDArray[Any]],
+        defaults: Settings,
+        tuned: TunedWeights | None = None,
     ) -> Self:
         shape, settings = Shape(**description["shape"]), defaults.changed(description["settings"])
         members = []
@@ -95,5 +101,5 @@ class Ensemble:
             own = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(f"{number}/")}
             member = member_type(entry["kind"], settings).restore(shape, settings, own)
             members.append((entry["kind"], float(entry["weight"]), member))
-        encoder = description["encoder"] and EncoderDescription(**description["encoder"])
+        encoder = description["encoder"] and EncoderDescription.restore(description["encoder"], tuned)
         return cls(shape, settings, tuple(members), encoder)

@@ -49,17 +49,21 @@ class NeuralScorer(nn.Module, Generic[S]):
                     Features.joined([inputs[i] for i in batch]),
                     Targets.joined([gold[i] for i in batch]),
                 )
-                outputs = network(features)
-                _, gradient = loss(_scores(outputs), features, targets, shape)
-                gradients = zip(outputs, gradient.arrays(), strict=True)
-                total = torch.stack(
-                    [(output * torch.from_numpy(derivative)).sum() for output, derivative in gradients]
-                ).sum()
                 optimiser.zero_grad()
-                (total / len(features.numbers)).backward()
+                network.backward(features, targets)
                 nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
                 optimiser.step()
             return cls.restore(shape, settings, network.arrays())
+
+    def backward(self, features: Features, targets: Targets) -> None:
+        """Add the gradient of the loss, as a mean over the units, to the weights' gradients."""
+        outputs = self(features)
+        _, gradient = loss(_scores(outputs), features, targets, self.shape)
+        gradients = zip(outputs, gradient.arrays(), strict=True)
+        total = torch.stack(
+            [(output * torch.from_numpy(derivative)).sum() for output, derivative in gradients]
+        ).sum()
+        (total / len(features.numbers)).backward()
 
     @torch.inference_mode()
     def score(self, features: Features) -> Scores:

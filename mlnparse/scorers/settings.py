@@ -42,6 +42,10 @@ class Settings:
     batch: int = 8
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
+    # Fine-tuning the encoder.
+    tuning_share: float = 0.6
+    tuning_epochs: int = 3
+    tuning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
         for name in (
@@ -52,11 +56,15 @@ class Settings:
             "epochs",
             "batch",
             "learning_rate",
+            "tuning_share",
+            "tuning_epochs",
+            "tuning_rate",
         ):
             if not getattr(self, name) > 0:
                 raise InputError(f"the setting {name} must be above zero")
-        if self.dropout >= 1:
-            raise InputError("the setting dropout must be below 1")
+        for name in ("dropout", "tuning_share"):
+            if getattr(self, name) >= 1:
+                raise InputError(f"the setting {name} must be below 1")
         if self.hidden < 2 or self.hidden % 2:
             raise InputError("the setting hidden must be even: half of it runs in each direction")
         if not self.views or not set(self.views) <= set(VIEWS):

@@ -1,40 +1,65 @@
+"""The default encoder."""
+
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 
-from mlnparse import InputError, ModelError
-from mlnparse.encoders import encoder
+from mlnparse import InputError
 from mlnparse.encoders.description import DEFAULT_ENCODER
-from mlnparse.encoders.encoder import download, shared_encoder
-from mlnparse.encoders.transformer import Transformer
+from mlnparse.encoders.encoder import open_encoder, shared_encoder
+from mlnparse.scorers.settings import VIEWS
 
 TEXT = "Buses should be free. 運賃が下がれば、車は減るからだ。 Fewer cars make for cleaner air."
+SPANS = [(0, 21), (22, 38), (39, len(TEXT))]
 
 
-@pytest.fixture(autouse=True)
-def no_cache(monkeypatch):
-    monkeypatch.delenv("MLNPARSE_CACHE", raising=False)
+@pytest.fixture(scope="module")
+def in_float():
+    return shared_encoder(DEFAULT_ENCODER, "cpu:0").vectors(TEXT, SPANS, VIEWS)
 
 
-def test_our_forward_pass_is_that_of_transformers_and_int8_stays_close():
-    from transformers import AutoModel, AutoTokenizer
+def test_int8_stays_close_to_the_float_pass_of_transformers(in_float):
+    encoder = shared_encoder(DEFAULT_ENCODER)
+    assert encoder.transformer.form.startswith("int8")
+    # Centred, since a few large channels make any two of this encoder's vectors alike.
+    centre = in_float.mean(0, dtype=np.float32)
+    error = encoder.vectors(TEXT, SPANS, VIEWS).astype(np.float32) - in_float
+    assert 0 < np.linalg.norm(error) < 0.2 * np.linalg.norm(in_float - centre)
 
-    ids = AutoTokenizer.from_pretrained(DEFAULT_ENCODER.name, revision=DEFAULT_ENCODER.revision)(
-        TEXT
-    ).input_ids
-    model = AutoModel.from_pretrained(
-        DEFAULT_ENCODER.name, revision=DEFAULT_ENCODER.revision, add_pooling_layer=False
-    )
-    with torch.inference_mode():
-        states = model(torch.tensor([ids]), output_hidden_states=True).hidden_states
-    expected = torch.stack([states[layer][0] for layer in DEFAULT_ENCODER.layers], 1)
-    assert torch.allclose(
-        Transformer(download(DEFAULT_ENCODER, "model.safetensors"), DEFAULT_ENCODER.layers)(ids),
-        expected,
-        atol=1e-3,
-    )
-    (ours,) = shared_encoder(DEFAULT_ENCODER).vectors(TEXT, [(0, len(TEXT))], ["mean"])
-    assert torch.cosine_similarity(torch.tensor(ours).float(), expected[1:-1, 1].mean(0), 0) > 0.99
+
+@pytest.mark.parametrize("missing", ["the package", "an operator"])
+def test_without_the_int8_engine_it_runs_in_float(in_float, monkeypatch, missing):
+    if missing == "the package":
+        monkeypatch.delitem(sys.modules, "mlnparse.encoders.quantised", raising=False)
+        monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    else:
+        monkeypatch.setattr("mlnparse.encoders.quantised.HEADS", 12.0)  # no Reshape takes a float shape
+    assert np.array_equal(open_encoder(DEFAULT_ENCODER).vectors(TEXT, SPANS, VIEWS), in_float)
+
+
+def test_int8_is_the_same_on_any_number_of_threads_and_without_pytorchs_quantised_engine(monkeypatch):
+    expected = shared_encoder(DEFAULT_ENCODER).vectors(TEXT * 6, SPANS, VIEWS)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    monkeypatch.setattr(torch.ops, "quantized", None, raising=False)
+    assert np.array_equal(open_encoder(DEFAULT_ENCODER).vectors(TEXT * 6, SPANS, VIEWS), expected)
+
+
+def test_the_default_model_turns_telemetry_off_in_time_and_never_imports_transformers():
+    code = """
+import os, sys, mlnparse
+def check(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
+sys.addaudithook(check)
+mlnparse.load("reasons")("It is so.")
+assert "onnxruntime" in sys.modules and "transformers" not in sys.modules
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", code], check=True, env=environment)
 
 
 def test_the_end_of_a_text_longer_than_the_window_is_read():
@@ -47,23 +72,6 @@ def test_the_end_of_a_text_longer_than_the_window_is_read():
         for ending in endings
     )
     assert 0 < np.linalg.norm(same - similar) < np.linalg.norm(same - other)
-
-
-def test_cached_states_are_the_states(tmp_path, monkeypatch):
-    fresh = shared_encoder(DEFAULT_ENCODER)._tokens_and_states(TEXT)[1]
-    monkeypatch.setenv("MLNPARSE_CACHE", str(tmp_path / "new"))
-    for _ in range(2):
-        assert torch.equal(shared_encoder(DEFAULT_ENCODER)._tokens_and_states(TEXT)[1], fresh)
-    assert len(list(tmp_path.glob("new/*"))) == 1
-
-
-def test_a_failed_download_names_the_fast_model(monkeypatch):
-    def offline(*arguments, **options):
-        raise OSError("no network")
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(ModelError, match=r"could not be downloaded.*discourse-fast"):
-        encoder.Encoder(DEFAULT_ENCODER, "cpu")
 
 
 def test_an_unknown_device_is_refused():

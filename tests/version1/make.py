@@ -107,6 +107,8 @@ def main(folder):
             documents = [document | {"scores": {}} for document in documents]
         mlnparse.train(task, documents, scorer=scorer, settings=settings).model.save(f"models/{name}")
         write_outputs(name, task, "-m", f"models/{name}")
+        if scorer == "transformer":
+            write_outputs(f"{name}-float", task, "-m", f"models/{name}", "--device", "cpu:0")
 
     with open("marked.csv", "w", encoding="utf-8", newline="") as file:
         levels = [(essay["text"], essay["scores"]["intended"]) for essay in unseen["discourse"][10:34]]

@@ -11,6 +11,7 @@ import numpy as np
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.inference.grounding.arrays import Array
+from mlnparse.installed import importing
 
 # Python sees Ctrl-C only between calls into a solver, so no call from the main thread runs longer than this.
 _SLICE = 0.5
@@ -45,6 +46,9 @@ def find_solver(name: str | None) -> Callable[[], Solver]:
     }
     if (key := "highs" if name is None else str(name).lower().replace("highspy", "highs")) not in solvers:
         raise InputError(f"there is no solver {name!r}; choose {', '.join(solvers)}")
+    if key != "highs":
+        with importing(f"the solver {key}", "use highs"):
+            import mip  # noqa: F401
     return solvers[key]
 
 

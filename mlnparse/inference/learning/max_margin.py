@@ -20,6 +20,7 @@ from mlnparse.inference.learning.examples import (
 )
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.problem import Problem
+from mlnparse.installed import importing
 from mlnparse.logic.evidence import Evidence, read_arguments
 
 _FEWEST_STEPS = 300
@@ -66,7 +67,8 @@ def fit_margin(examples: Sequence[Labelled], parameters: Parameters, options: Op
 
 
 def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin: float) -> Any:
-    import torch
+    with importing("a loss with gradients", "learn the weights with mlnparse.learn"):
+        import torch
 
     network, weights = problem.network, problem.weights
     truth, base = true_world(network, labels), network.circuit.base
