@@ -8,16 +8,10 @@ from itertools import islice
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError
+from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.evidence_arrays import ground_evidence
-from mlnparse.inference.learning.examples import (
-    Labelled,
-    Parameters,
-    Truth,
-    broken_rules,
-    first_fault,
-    true_world,
-    with_domains,
-)
+from mlnparse.inference.learning.examples import Labelled, Parameters, Truth, read_labels, with_domains
+from mlnparse.inference.learning.imputation import ROUNDS, imputed
 from mlnparse.inference.learning.max_margin import fit_margin, loss_augmented_world
 from mlnparse.inference.learning.pseudo_likelihood import Choices, collect_choices, fit_pseudo_likelihood
 from mlnparse.inference.local_search.neighbours import narrow_moves, wide_moves
@@ -91,12 +85,18 @@ def learn(
     if intervals and len(rules) > MAX_INTERVALS:
         raise LimitError(f"intervals are given for up to {MAX_INTERVALS:,} rules, not {len(rules):,}")
     skipped: dict[int, list[str]] = {}
-    labelled, ranges = partial(_labelled, program, pairs, skipped), {}
+    incomplete: set[int] = set()
+    options, ranges = Options(time_limit), {}
+    labelled = partial(_labelled, program, pairs, skipped, incomplete, parameters, options)
     if method == METHODS[1]:
-        vector = fit_margin(list(labelled()), parameters, Options(time_limit))
+        vector = fit_margin(list(labelled(parameters.prior)), parameters, options)
     else:
-        choices = _informative_choices(labelled, parameters, Options(time_limit))
-        vector = fit_pseudo_likelihood(choices, parameters)
+        vector = parameters.prior
+        for _ in range(ROUNDS):
+            choices = _informative_choices(partial(labelled, vector), parameters, options)
+            vector = fit_pseudo_likelihood(choices, parameters)
+            if not incomplete:
+                break
     soft = {
         number: float(vector[number])
         for number, rule in enumerate(rules)
@@ -145,7 +145,7 @@ def _can_vary(example: Labelled, rule: int, options: Options) -> bool:
     graph = isinstance(network.compiled.rules[rule].formula, Acyclic)
     for sign in (1,) if graph else (1, -1):
         weights[rule] = sign
-        world = loss_augmented_world(network, 0 * network.scores, weights, example.world, 0, options)
+        world = loss_augmented_world(example, 0 * network.scores, weights, 0, options)
         if weights @ (network.counts(world, weights) - network.counts(example.world, weights)) > 1e-6:
             return True
     return False
@@ -189,17 +189,28 @@ def _with_copies(program: Program, pairs: list[Example]) -> tuple[Program, list[
     return Program(theory), widened
 
 
-def _labelled(program: Program, pairs: list[Example], skipped: dict[int, list[str]]) -> Iterator[Labelled]:
+def _labelled(
+    program: Program,
+    pairs: list[Example],
+    skipped: dict[int, list[str]],
+    incomplete: set[int],
+    parameters: Parameters,
+    options: Options,
+    vector: Array,
+) -> Iterator[Labelled]:
+    """The examples, with unknown atoms drawn under `vector`. Notes which are skipped or have such atoms."""
+    random = np.random.default_rng(0)
     for number, (evidence, truth) in enumerate(pairs):
         network = program.grounder.network(ground_evidence(program.theory, evidence))
-        world = true_world(network, truth)
-        if names := broken_rules(network, world):
-            skipped[number] = names
+        if (given := read_labels(network, truth)).partial:
+            incomplete.add(number)
+        if example := imputed(given, parameters, vector, random, options):
+            yield example
+        elif number not in skipped:
+            skipped[number], place = given.fault()
             if len(skipped) == len(pairs) == number + 1:
                 every = ", ".join(dict.fromkeys(name for names in skipped.values() for name in names))
                 raise InputError(
-                    f"the labels of every example break {every}, the last at {first_fault(network, world)}; "
+                    f"the labels of every example break {every}, the last at {place}; "
                     "correct them, or give the rule a weight"
                 )
-        else:
-            yield Labelled(network, world)

@@ -28,9 +28,10 @@ def test_an_input_is_never_overwritten(run, files):
     assert files[0].read_bytes().decode() == RULES
 
 
-def test_training_data_has_no_unknown_atoms(run, files):
-    files[1].write_text("?Smokes(Anna)")
-    assert "no unknown atoms" in run("learn", *files).err
+def test_only_labels_may_be_unknown(run, files):
+    files[1].write_text("?Smokes(Anna)\nSmokes(Bob)")
+    assert run("learn", *files).status == 0
+    assert "query Smokes" in run("learn", *files, "--query", "Cancer").err
 
 
 def test_an_added_rule_is_learned_beside_a_models_rules(run, tmp_path):

@@ -1,5 +1,6 @@
 """Labelled problems, and the parameters that learning fits to them."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,14 +14,17 @@ from mlnparse.inference.grounding.evidence_arrays import atom_keys, declared, gr
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.joins import join
 from mlnparse.inference.grounding.violations import grounding_text, variable_values
+from mlnparse.inference.map_inference import Options, best_world
+from mlnparse.inference.problem import Grounder
 from mlnparse.logic.evidence import Evidence, integer_array, read_facts
 from mlnparse.logic.source import write_atom
-from mlnparse.logic.theory import Predicate, Theory
+from mlnparse.logic.theory import Predicate, Rule, Theory
 
 Truth = Mapping[str, Any]
 """For each hidden predicate, its true atoms in any form that `Evidence.facts` takes. The others are false.
 
 An array may also be of 0 and 1 or, for a predicate with one `!` argument, of that argument's positions.
+None, for an atom or for the whole predicate, is unknown.
 """
 
 
@@ -28,6 +32,52 @@ An array may also be of 0 and 1 or, for a predicate with one `!` argument, of th
 class Labelled:
     network: GroundNetwork
     world: Array
+    """Unknown atoms are false in it until it is `completed`."""
+    known: Array
+    """A mask of the hidden atoms that have a label."""
+
+    @property
+    def partial(self) -> bool:
+        return not self.known.all()
+
+    def ruled_out(self) -> Array:
+        """The literals that the labels make false."""
+        atoms = self.known.nonzero()[0]
+        return np.where(self.world[atoms], ~atoms, atoms)
+
+    def completed(self, scores: Array, weights: Array, options: Options) -> "Labelled | None":
+        """With the best world that agrees with the labels; None if there is none."""
+        if not self.partial:
+            return None if broken_rules(self.network, self.world) else self
+        network = rescored(self.network, scores)
+        outcome = best_world(network, weights, options, options.deadline(), self.ruled_out())
+        return replace(self, world=outcome.world) if outcome else None
+
+    def fault(self) -> tuple[list[str], str]:
+        """For labels that no world agrees with: the hard rules that they break, and one place."""
+        network = self.network
+        if not self.partial:
+            return broken_rules(network, self.world), first_fault(network, self.world)
+        names = [rule.name for rule in _conflicting(self)] or ["the evidence"]
+        return names, f"{' with '.join(names)}, whatever the unknown atoms are"
+
+
+def rescored(network: GroundNetwork, scores: Array) -> GroundNetwork:
+    network = copy.copy(network)
+    network.scores = scores
+    return network
+
+
+def _conflicting(example: Labelled) -> list[Rule]:
+    """Hard rules that cannot all hold under the labels, none of which can be left out."""
+    network, grounder = example.network, Grounder(example.network.theory)
+    needed = [rule for rule in network.compiled.rules if rule.hard]
+    for rule in list(needed):
+        others = [other for other in needed if other is not rule]
+        fewer = grounder.network_of(others, network.evidence)
+        if not best_world(fewer, np.zeros(len(others)), Options(), np.inf, example.ruled_out()):
+            needed = others
+    return needed
 
 
 @dataclass(frozen=True)
@@ -55,12 +105,21 @@ class Parameters:
                 ]
         return features
 
+    def scores(self, network: GroundNetwork, vector: Array) -> Array:
+        """The nodes' scores under a vector's scales and biases."""
+        features = self.node_features(network)
+        return np.sum([vector[at] * values for at, values in features], 0) if features else network.scores
 
-def true_world(network: GroundNetwork, truth: Truth) -> Array:
-    """The world in which the atoms given, and those that the evidence fixes as true, are true."""
+    def weights(self, network: GroundNetwork, vector: Array) -> Array:
+        """A weight for each of the network's rules, which include those that `!` stands for."""
+        return np.pad(vector[: self.rules], (0, len(network.compiled.rules) - self.rules))
+
+
+def read_labels(network: GroundNetwork, truth: Truth) -> Labelled:
+    """The atoms given, and those that the evidence fixes as true, are true."""
     if not isinstance(truth, Mapping):
         raise InputError("the labels must be a dictionary of each hidden predicate's true atoms")
-    atoms = np.zeros(network.circuit.base, bool)
+    atoms, known = np.zeros(network.circuit.base, bool), np.ones(network.circuit.base, bool)
     predicates = {name: declared(network.theory, name) for name in truth}
     for name in network.compiled.base:
         if name in network.evidence.fixed:
@@ -68,17 +127,21 @@ def true_world(network: GroundNetwork, truth: Truth) -> Array:
         if name not in truth:
             if name in network.evidence.fixed:
                 continue
-            raise InputError(f"the labels lack {name}; give its true atoms, even if there are none")
-        if isinstance(given := read_facts(predicates[name], _as_mask(network, name, truth[name])), dict):
-            true = [args for args, value in given.items() if value]
-            atoms[atom_keys(predicates[name], true, network.evidence.domains) + network.offsets[name]] = True
+            raise InputError(f"the labels lack {name}; give its true atoms, or None if they are unknown")
+        if truth[name] is None:
+            known[network.nodes(name)] = False
+        elif isinstance(given := read_facts(predicates[name], _as_mask(network, name, truth[name])), dict):
+            listed = {args: value for args, value in given.items() if value or value is None}
+            nodes = atom_keys(predicates[name], listed, network.evidence.domains) + network.offsets[name]
+            unknown = np.array([value is None for value in listed.values()], bool)
+            atoms[nodes[~unknown]], known[nodes[unknown]] = True, False
         elif given.shape == network.scope.shape(name):
             atoms[network.nodes(name)] |= given.ravel()
         else:
             raise InputError(
                 f"the labels of {name} have shape {given.shape}, not {network.scope.shape(name)}"
             )
-    return network.circuit.evaluate(atoms)
+    return Labelled(network, network.circuit.evaluate(atoms), known)
 
 
 def _as_mask(network: GroundNetwork, name: str, given: Any) -> Any:
@@ -145,6 +208,8 @@ def with_domains(theory: Theory, evidence: Evidence, truth: Truth) -> Evidence:
         return evidence
     facts = dict(evidence.facts)
     for name, given in truth.items():
+        if given is None:
+            continue
         if (array := integer_array(name, given)) is None:
             facts[name] = given
         elif not _are_positions(predicate := declared(theory, name), array):
@@ -163,9 +228,9 @@ def split_labels(theory: Theory, evidence: Evidence) -> tuple[Evidence, Truth]:
     query = hidden if evidence.query is None else list(evidence.query)
     if any(theory.predicates[name].kind == "defined" for name in query):
         raise InputError("a definition follows from other atoms; put their predicates in the query instead")
-    for name, facts in evidence.facts.items():
-        for args in (args for args, value in facts.items() if value is None):
-            raise InputError(f"?{write_atom(name, args)}: training data has no unknown atoms; give its truth")
+    for name in evidence.facts.keys() - query:
+        for args in (args for args, value in evidence.facts[name].items() if value is None):
+            raise InputError(f"?{write_atom(name, args)} is unknown; give its truth, or query {name}")
     facts = {**{name: {} for name in hidden}, **evidence.facts}
     given = {name: atoms for name, atoms in facts.items() if name not in query}
     return replace(evidence, facts=given, query=query), {name: facts.get(name, {}) for name in query}

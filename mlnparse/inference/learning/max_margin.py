@@ -1,6 +1,5 @@
 """Max-margin learning: the truth should beat every other world by as much as it has wrong atoms."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,15 +8,7 @@ import numpy as np
 from mlnparse.errors import InputError
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.evidence_arrays import atom_keys
-from mlnparse.inference.grounding.ground_network import GroundNetwork
-from mlnparse.inference.learning.examples import (
-    Labelled,
-    Parameters,
-    Truth,
-    broken_rules,
-    first_fault,
-    true_world,
-)
+from mlnparse.inference.learning.examples import Labelled, Parameters, Truth, read_labels, rescored
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.problem import Problem
 from mlnparse.installed import importing
@@ -29,14 +20,13 @@ _RATE = 0.3
 
 
 def loss_augmented_world(
-    network: GroundNetwork, scores: Array, weights: Array, truth: Array, margin: float, options: Options
+    example: Labelled, scores: Array, weights: Array, margin: float, options: Options
 ) -> Array:
-    """The best world under these node scores, when each wrong hidden atom also earns `margin`."""
-    shifted, base = copy.copy(network), network.circuit.base
-    shifted.scores = scores.copy()
-    shifted.scores[1:base] += np.where(truth[1:base], -margin, margin)
+    """The best world under these node scores, when each wrong labelled atom also earns `margin`."""
+    shifted, base = rescored(example.network, scores.copy()), example.network.circuit.base
+    shifted.scores[1:base] += (np.where(example.world[:base], -margin, margin) * example.known)[1:]
     outcome = best_world(shifted, weights, options, options.deadline())
-    return truth if outcome is None else outcome.world
+    return example.world if outcome is None else outcome.world
 
 
 def fit_margin(examples: Sequence[Labelled], parameters: Parameters, options: Options) -> Array:
@@ -47,18 +37,15 @@ def fit_margin(examples: Sequence[Labelled], parameters: Parameters, options: Op
     order = np.concatenate([random.permutation(len(examples)) for _ in range(passes)])
     for step, example in enumerate(examples[number] for number in order):
         network, size = example.network, example.network.circuit.size
-        features = parameters.node_features(network)
-        scores = sum((vector[at] * values for at, values in features), 0 * network.scores)
-        weights = np.zeros(len(network.compiled.rules))
-        weights[: parameters.rules] = vector[: parameters.rules]
-        world = loss_augmented_world(
-            network, scores if features else network.scores, weights, example.world, 1, options
-        )
+        scores, weights = parameters.scores(network, vector), parameters.weights(network, vector)
+        if example.partial:
+            example = example.completed(scores, weights, options) or example
+        world = loss_augmented_world(example, scores, weights, 1, options)
         gradient = (vector - parameters.prior) / (parameters.deviation**2 * len(examples))
         gradient[: parameters.rules] += (network.counts(world) - network.counts(example.world))[
             : parameters.rules
         ]
-        for at, values in features:
+        for at, values in parameters.node_features(network):
             gradient[at] += values @ (world[:size] * 1.0 - example.world[:size])
         squares += gradient**2
         vector = np.clip(vector - _RATE * gradient / np.sqrt(squares), parameters.lowest, parameters.highest)
@@ -71,11 +58,10 @@ def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin:
         import torch
 
     network, weights = problem.network, problem.weights
-    truth, base = true_world(network, labels), network.circuit.base
-    if broken_rules(network, truth):
-        raise InputError(
-            f"the labels break {first_fault(network, truth)}; correct them, or leave this example out"
-        )
+    labelled = read_labels(network, labels)
+    if not (example := labelled.completed(network.scores, weights, problem.options)):
+        raise InputError(f"the labels break {labelled.fault()[1]}; correct them, or leave this example out")
+    truth, base = example.world, network.circuit.base
     for name, given in evidence.facts.items():
         values = given.values() if isinstance(given, Mapping) else [given]
         if torch.is_grad_enabled() and any(getattr(value, "requires_grad", False) for value in values):
@@ -83,8 +69,8 @@ def structured_loss(problem: Problem, evidence: Evidence, labels: Truth, margin:
                 f"{name} requires a gradient, and facts get none; detach it, or define the atoms that it "
                 "weighs, as in `Step(i, a, b) := Tag(i, a) ^ Tag(i + 1, b)`, and give it as their scores"
             )
-    world = loss_augmented_world(network, network.scores, weights, truth, margin, problem.options)
-    wrong = int(np.count_nonzero(world[:base] != truth[:base]))
+    world = loss_augmented_world(example, network.scores, weights, margin, problem.options)
+    wrong = int(np.count_nonzero((world[:base] != truth[:base]) & example.known))
     excess = network.objective(world, weights) - network.objective(truth, weights) + margin * wrong
     if excess < 0:  # The search ran out of time before it found a world as good as the truth.
         world, excess = truth, 0.0

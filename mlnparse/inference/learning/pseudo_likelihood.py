@@ -89,6 +89,8 @@ def _choices(
     fixed[network.ruled_out()] = True
     allowed = np.ones(count, bool)
     allowed[moves.moves[fixed[moves.nodes] | fixed[~moves.nodes]]] = False
+    telling = np.zeros(count, bool)
+    telling[moves.moves[np.pad(example.known, (0, network.circuit.size))[moves.nodes]]] = True
     entries = [(NONE, NONE, np.zeros(0))]
 
     def enter(place: int, changes: Array) -> None:
@@ -100,7 +102,7 @@ def _choices(
             allowed &= changes == 0
         else:
             enter(rule, changes)
-            touched[rule] |= changes.any()
+            touched[rule] |= changes[telling].any()
     for place, values in parameters.node_features(network):
         enter(place, moves.gains(values))
     rows, places, values = (joined(list(part)) for part in zip(*entries, strict=True))
@@ -108,8 +110,12 @@ def _choices(
         (values, (rows.astype(np.int32), places.astype(np.int32))), (count, len(parameters.prior))
     )
     offsets = np.zeros(count) if parameters.scored else moves.gains(network.scores)
-    labels = labels[allowed[listed]]
-    rows = listed[allowed[listed]][labels.argsort(kind="stable")]
+    kept = allowed[listed]
+    if example.partial:
+        # A group that changes no labelled atom would only echo the guesses at the unknown ones.
+        kept &= np.isin(labels, labels[kept & telling[listed]])
+    labels = labels[kept]
+    rows = listed[kept][labels.argsort(kind="stable")]
     return matrix[rows], offsets[rows], np.sort(np.unique(labels, return_inverse=True)[1]), touched
 
 
