@@ -22,12 +22,7 @@ def loss(scores: Scores, features: Features, targets: Targets, shape: Shape) -> 
     weights = targets.weights
     partition, believed = _normalised(scores, features, shape, weights)
     pair_weights = weights[features.pairs.sources, None] if features.pairs else np.zeros((0, 1))
-    chosen, moved = np.zeros_like(believed.labels), np.zeros_like(believed.transitions)
-    if shape.labels:
-        chosen[np.arange(len(weights)), targets.labels] = weights
-    if shape.chain:
-        later = followers(features.lengths)
-        np.add.at(moved, (targets.labels[later - 1], targets.labels[later]), weights[later])
+    credit, chosen, moved = _gold_labels(scores, features, targets, shape)
     right = Scores(chosen, moved, targets.edges * pair_weights, targets.roots * weights)
     expected = Scores(
         believed.labels * weights[:, None],
@@ -38,7 +33,43 @@ def loss(scores: Scores, features: Features, targets: Targets, shape: Shape) -> 
     gradient = Scores(
         *((e - r).astype(np.float32) for e, r in zip(expected.arrays(), right.arrays(), strict=True))
     )
-    return partition - dot(right, scores), gradient
+    credit += float((right.edges * scores.edges).sum(dtype=np.float64)) + float(right.roots @ scores.roots)
+    return partition - credit, gradient
+
+
+def _gold_labels(
+    scores: Scores, features: Features, targets: Targets, shape: Shape
+) -> tuple[float, Floats, Floats]:
+    """The weighted score of the gold labels, and its gradient for the labels and the transitions.
+
+    An unknown label is summed out, so it teaches nothing by itself.
+    """
+    weights, known = targets.weights, targets.labels >= 0
+    chosen, moved = np.zeros(scores.labels.shape), np.zeros(scores.transitions.shape)
+    if not shape.labels:
+        return 0.0, chosen, moved
+    if not known.all():
+        allowed = ~known[:, None] | (targets.labels[:, None] == np.arange(shape.labels))
+        clamped = np.where(allowed, scores.labels, -np.inf)
+        credit, chosen, moved = _label_marginals(clamped, scores.transitions, features, shape, weights)
+        return credit, chosen * weights[:, None], moved
+    chosen[np.arange(len(weights)), targets.labels] = weights
+    if shape.chain:
+        later = followers(features.lengths)
+        np.add.at(moved, (targets.labels[later - 1], targets.labels[later]), weights[later])
+    return float((chosen * scores.labels).sum() + (moved * scores.transitions).sum()), chosen, moved
+
+
+def _label_marginals(
+    labels: Floats, transitions: Floats, features: Features, shape: Shape, weights: Floats
+) -> tuple[float, Floats, Floats]:
+    """The weighted log partition function, each label's probability, and the weighted expected transitions."""
+    if shape.chain:
+        return forward_backward(labels, transitions, features.lengths, weights)
+    if not shape.labels:
+        return 0.0, labels, np.zeros_like(transitions)
+    totals = np.logaddexp.reduce(labels, 1)
+    return float(weights @ totals.astype(np.float64)), np.exp(labels - totals[:, None]), np.zeros_like(transitions)
 
 
 def dot(first: Scores, second: Scores) -> float:
@@ -49,14 +80,7 @@ def dot(first: Scores, second: Scores) -> float:
 
 
 def _normalised(scores: Scores, features: Features, shape: Shape, weights: Floats) -> tuple[float, Scores]:
-    partition, labels, transitions = 0.0, scores.labels, np.zeros_like(scores.transitions)
-    if shape.chain:
-        partition, labels, transitions = forward_backward(
-            labels, scores.transitions, features.lengths, weights
-        )
-    elif shape.labels:
-        totals = np.logaddexp.reduce(labels, 1)
-        partition, labels = float(weights @ totals.astype(np.float64)), np.exp(labels - totals[:, None])
+    partition, labels, transitions = _label_marginals(scores.labels, scores.transitions, features, shape, weights)
     peaks = scores.roots.copy()
     sources = features.pairs.sources if features.pairs else np.zeros(0, np.intp)
     for column in scores.edges.T:

@@ -4,10 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+# What a sentence does in an essay, after PERSUADE (Crossley et al. 2022); and where the thesis is stated.
+ELEMENTS = ("introduction", "thesis", "reason", "evidence", "counter", "rebuttal", "conclusion", "other")
+STRUCTURES = ("head", "middle", "tail", "both", "none")
+
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """A sentence or clause, `text[start:end]`. `confidence` is the probability that `label` is right."""
+    """A sentence or clause, `text[start:end]`. `confidence` is the probability that `label` is right
+    or, for an essay's sentence, that its `element` is.
+    """
 
     start: int
     end: int
@@ -15,6 +21,7 @@ class Unit:
     label: str | None = None
     stance: str | None = None
     confidence: float | None = None
+    element: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

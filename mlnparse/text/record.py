@@ -38,6 +38,8 @@ def to_record(document: Record) -> dict[str, Any]:
         record["edges"] = [_present(edge, *Edge.__slots__) for edge in document.edges]
     if document.left_out:
         record["left_out"] = [_present(part, *LeftOut.__slots__) for part in document.left_out]
+    if document.structure == "none":
+        record["thesis"] = None
     record |= _present(document, "thesis", "structure")
     if score := document.score:
         record["score"] = {
@@ -202,7 +204,8 @@ def _units(top: _Fields, text: str, language: str | None) -> tuple[Unit, ...]:
         elif not 0 <= paragraph <= len(text):
             raise InputError(f"{fields.path}paragraph is {paragraph}; paragraphs are numbered from 0")
         label, stance = fields.get("label", "a string"), fields.get("stance", "a string")
-        units.append(Unit(start, end, paragraph, label, stance, fields.get("confidence", "a number")))
+        confidence, element = fields.get("confidence", "a number"), fields.get("element", "a string")
+        units.append(Unit(start, end, paragraph, label, stance, confidence, element))
     return tuple(units)
 
 

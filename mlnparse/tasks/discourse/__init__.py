@@ -14,7 +14,7 @@ from mlnparse.pipeline.base import RULES, BaseTask
 from mlnparse.pipeline.parser import Parser
 from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
 from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally, matched
-from mlnparse.scorers.features import Floats
+from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
@@ -23,6 +23,7 @@ from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
 from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Edge, Unit
 from mlnparse.text.front_matter import find_essay
+from mlnparse.text.fields import ELEMENTS
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
@@ -38,7 +39,10 @@ DAMPINGS = (1.0, 0.5, 0.25)
 class Discourse(BaseTask[Settings]):
     name = "discourse"
     view = VIEW
-    feature_sets = (FeatureSet[Settings]("essay", 1, lambda document, settings: essay_features(document)),)
+    feature_sets = (
+        FeatureSet[Settings]("essay", 1, lambda document, settings: essay_features(document, elements=False)),
+        FeatureSet[Settings]("essay", 2, lambda document, settings: essay_features(document)),
+    )
     root_predicate = "Root"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
     settings = Settings(
@@ -51,6 +55,7 @@ class Discourse(BaseTask[Settings]):
         weight_decay=0.3,
     )
     contexts = CONTEXTS
+    chain = True
 
     def cut(self, document: Document, pipeline: Pipeline, device: str) -> Document:
         sentences = self.units(document, pipeline, device)
@@ -60,7 +65,14 @@ class Discourse(BaseTask[Settings]):
         return replace(document, units=body, left_out=left_out)
 
     def labels(self, documents: Sequence[Document]) -> Labels:
-        return Labels(kinds=KINDS)
+        has_elements = any(unit.element for document in documents for unit in document.units)
+        return Labels(ELEMENTS if has_elements else (), KINDS, optional=True)
+
+    def unit_label(self, unit: Unit) -> str | None:
+        return unit.element
+
+    def training_features(self, document: Document, settings: Settings) -> Features:
+        return essay_features(document, edges=has_graph(document))
 
     def program(self, language: str, labels: Labels) -> Program:
         return Program.load(RULES / "discourse.mln")
@@ -121,6 +133,11 @@ class Discourse(BaseTask[Settings]):
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
         excess = np.sum([abs(counts[f"bin {place}", "excess"]) for place in range(CONFIDENCE_BINS)], 0)
         return {"calibration error": excess / np.maximum(counts["both", "found"], 1)}
+
+
+def has_graph(document: Document) -> bool:
+    """A labelled essay with elements and not one edge was given no graph, which is then unknown."""
+    return bool(document.edges) or not any(unit.element for unit in document.units)
 
 
 def _edge_views(document: Document) -> dict[str, list[Any]]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlnparse.scorers.features import Bags, Features, Floats, Integers, Pairs
+from mlnparse.tasks.discourse.element_cues import bigram_names, context_names, context_numbers
 from mlnparse.text.cues import Cues, incidence, sentence_cues, word_names, word_overlap
 from mlnparse.text.document import Document
 from mlnparse.text.normalise import model_copy
@@ -27,7 +28,8 @@ _TURNS = {"contrast", "comparison"}
 _CLOSINGS = {"result", "summary"}
 
 
-def essay_features(document: Document) -> Features:
+def essay_features(document: Document, *, elements: bool = True, edges: bool = True) -> Features:
+    """Version 1 lacks the cues for `elements`. Without `edges` there is no candidate pair."""
     language = document.language or "en"
     text, spans = model_copy(document)
     cues = [sentence_cues(text[start:end], language) for start, end in spans]
@@ -36,14 +38,15 @@ def essay_features(document: Document) -> Features:
     flags = _flags(cues, paragraphs)
     overlap = word_overlap([c.content for c in cues])
     pieces = word_overlap([_pieces(c.content, language) for c in cues])
-    return Features(
-        Bags.of(_cue_names(cues, paragraphs, language)),
-        Bags.of(word_names(c) for c in cues),
-        _unit_numbers(document, cues, paragraphs, flags, overlap, pieces),
-        text,
-        spans,
-        _pairs(cues, paragraphs, flags, overlap, pieces),
-    )
+    names, words = _cue_names(cues, paragraphs, language), [word_names(c) for c in cues]
+    numbers = _unit_numbers(document, cues, paragraphs, flags, overlap, pieces)
+    if elements:
+        names = [own + more for own, more in zip(names, context_names(cues, paragraphs, language), strict=True)]
+        words = [own + bigram_names(c) for own, c in zip(words, cues, strict=True)]
+        numbers = np.hstack([numbers, context_numbers(cues, paragraphs, overlap)])
+    candidates = ~np.eye(len(cues), dtype=bool) & edges
+    pairs = _pairs(candidates, cues, paragraphs, flags, overlap, pieces)
+    return Features(Bags.of(names), Bags.of(words), numbers, text, spans, pairs)
 
 
 def flags(features: Features) -> dict[str, NDArray[np.bool_]]:
@@ -182,15 +185,16 @@ def _unit_numbers(
 
 
 def _pairs(
+    candidates: NDArray[np.bool_],
     cues: Sequence[Cues],
     paragraphs: Integers,
     flags: dict[str, NDArray[np.bool_]],
     overlap: Floats,
     pieces: Floats,
 ) -> Pairs:
-    """Every ordered pair of sentences."""
+    """The ordered pairs of sentences that are true in `candidates`."""
     count = len(cues)
-    sources, targets = np.nonzero(~np.eye(count, dtype=bool))
+    sources, targets = np.nonzero(candidates)
     early, late = np.minimum(sources, targets), np.maximum(sources, targets)
     distance, apart = late - early, paragraphs[late] - paragraphs[early]
     contexts = np.where(apart > 0, 2, distance > 1) + 3 * (targets > sources)
