@@ -5,22 +5,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.build.graders import with_graders
-from benchmarks.corpora import graphs
+from benchmarks.corpora import graphs, pupils
 from mlnparse import Document, train
 from mlnparse.pipeline.model import SHIPPED
 from mlnparse.pipeline.training import Training
 
 SCORERS = {"discourse": "transformer", "discourse-fast": "logistic"}
+SETTINGS = {"folds": 4, "epochs": 7, "max_features": 50_000}
 
 
 def corpus(data: Path) -> list[Document]:
-    """Without their marks, since the scores are fitted on more essays than have graphs."""
-    documents = [document for name in graphs.SETS for document in graphs.split(data, name, "train")]
-    return [replace(document, scores={}) for document in documents + graphs.additions(data)]
+    """Real essays with everything; then written ones, those with only a graph, and those with only elements."""
+    real = [document for language in ("en", "ja") for document in pupils.labelled(data, language, "train")]
+    older = [document for name in graphs.SETS for document in graphs.split(data, name, "train")]
+    others = [*graphs.pupil_like(), *map(graphs.with_elements, older + graphs.additions(data))]
+    labelled = {document.id for document in real}
+    unlabelled = [document for document in pupils.persuade(data, "train") if document.id not in labelled]
+    # The few real Japanese essays count twice.
+    twice = [document for document in real if document.language == "ja"]
+    # The marks are left out, since the scores are fitted afterwards.
+    documents = [*real, *twice, *others, *pupils.without_aside(data, unlabelled)]
+    return [replace(document, scores={}) for document in documents]
 
 
 def trained(name: str, data: Path) -> Training:
-    return train("discourse", corpus(data), scorer=SCORERS[name])
+    return train("discourse", corpus(data), scorer=SCORERS[name], settings=SETTINGS)
 
 
 if __name__ == "__main__":

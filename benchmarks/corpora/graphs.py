@@ -3,6 +3,8 @@
 import csv
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from benchmarks.corpora import aozora
@@ -28,6 +30,25 @@ def additions(data: Path) -> list[Document]:
         *_joined("en-essays", "en", lambda labels: texts[labels["id"]]),
         *_joined("ja-prose", "ja", lambda labels: aozora.cleaned(Path(data) / "aozora" / labels["path"])),
     ]
+
+
+def pupil_like() -> list[Document]:
+    """Model-written Japanese essays with the faults of real ones."""
+    return list(read_documents(OURS / "ja-essays" / "pupil-like.jsonl"))
+
+
+def with_elements(document: Document) -> Document:
+    """A written essay with its elements and structure type, if those were labelled."""
+    if not (labels := _elements().get(document.id)):
+        return document
+    units = (replace(unit, element=own) for unit, own in zip(document.units, labels["elements"], strict=True))
+    return replace(document, units=tuple(units), structure=labels["structure"])
+
+
+@cache
+def _elements() -> dict[str | None, dict]:
+    lines = (OURS / "pupil-essays" / "ja.written.jsonl").read_bytes().splitlines()
+    return {labels["id"]: labels for labels in map(json.loads, lines)}
 
 
 def _joined(name: str, language: str, text: Callable[[dict], str]) -> Iterator[Document]:

@@ -6,7 +6,7 @@ The labels in data/pupil-essays are offsets, since the texts are other people's 
 import csv
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -47,7 +47,7 @@ def source(data: Path, name: str) -> dict[str, dict]:
 
 
 def labelled(data: Path, language: str, part: str) -> list[Document]:
-    """`part` is "train", or one of the two independent labellings of the essays set aside: "aside-a", "aside-b".
+    """`part` is "train", or one of two independent labellings of the essays set aside: "aside-a", "aside-b".
 
     Essays on one PERSUADE prompt, or from one page of the tutor's site, share `meta.group`.
     """
@@ -79,7 +79,19 @@ def persuade(data: Path, part: str) -> Iterator[Document]:
         text = record["text"]
         if units := essay_body(text, split_sentences(text, "en"), "en"):
             meta = {"group": record["meta"]["topic"], "source": "persuade"}
-            yield Document(text, record["id"], "en", units=with_elements(units, record["meta"]["spans"]), meta=meta)
+            yield Document(
+                text, record["id"], "en", units=with_elements(units, record["meta"]["spans"]), meta=meta
+            )
+
+
+def without_aside(data: Path, documents: Iterable[Document]) -> list[Document]:
+    """Some essays are in both PERSUADE and ELLIPSE, so those set aside are also looked for by their text."""
+    aside = {_opening(document.text) for document in labelled(data, "en", "aside-a")}
+    return [document for document in documents if _opening(document.text) not in aside]
+
+
+def _opening(text: str) -> str:
+    return "".join(filter(str.isalpha, text[:400].lower()))[:150]
 
 
 def with_elements(units: Sequence[Unit], spans: Sequence[tuple[int, int, str]]) -> tuple[Unit, ...]:

@@ -1,5 +1,6 @@
 """Measuring parses against labelled documents: intervals by bootstrap, and a test between two systems."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -85,6 +86,13 @@ def _check_spelling(task: Task, gold: Document, labels: Labels) -> None:
                 raise InputError(
                     f"{gold.id or 'a document'} has the label {name!r}; this model's are {', '.join(known)}"
                 )
+
+
+def counterparts(gold: Document, parsed: Document) -> list[Unit]:
+    """For each labelled unit, the parsed one at its middle, so that cuts may differ."""
+    ends = [unit.end for unit in parsed.units]
+    middles = ((unit.start + unit.end + 1) // 2 for unit in gold.units)
+    return [parsed.units[min(bisect_left(ends, middle), len(ends) - 1)] for middle in middles]
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:

@@ -89,7 +89,7 @@ def _overridden(
     atoms = []
     for name, scores in evidence.scores.items():
         predicate = pipeline.program.predicates[name]
-        if predicate.kind != "hidden":
+        if predicate.kind != "hidden" or predicate.exclusive == (0,):  # the latter is about no unit
             continue
         domains = [evidence.domains.get(kind) or pipeline.program.constants(kind) for kind in predicate.types]
         constants = [range(domain) if isinstance(domain, int) else domain for domain in domains]

@@ -42,7 +42,7 @@ _DAMAGE = (
     ValueError,
 )
 _OWN_FILE = re.compile(
-    r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|encoder|grader)(\.(ja|en))?\.safetensors"
+    r"model\.json|rules(\.(ja|en))?\.mln|(scorer|finder|first|structure|encoder|grader)(\.(ja|en))?\.safetensors"
 )
 
 

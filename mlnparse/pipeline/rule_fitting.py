@@ -82,6 +82,6 @@ def _most_accurate(
     def merit(pipeline: Pipeline) -> float:
         parsed = (infer(task, pipeline, scored) for scored in held_out)
         measures = Evaluation.of(task, (scored.document for scored in held_out), parsed).measures()
-        return sum(measures[name] for name in aims)
+        return sum(measures.get(name, 0.0) for name in aims)
 
     return max(pipelines, key=merit)

@@ -1,6 +1,5 @@
 """What the tasks share that give each sentence one label under a linear-chain CRF."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.theory import Theory
 from mlnparse.pipeline.base import BaseTask
+from mlnparse.pipeline.evaluation import counterparts
 from mlnparse.pipeline.joint import evidence_for
 from mlnparse.pipeline.task import Labels, Pipeline, S, ScoredDocument, Tally
 from mlnparse.text.document import Document, Unit
@@ -44,12 +44,9 @@ class SequenceTask(BaseTask[S]):
         return _labelled(scored, labels, self.solved_path(solution, labels, len(scored.document.units)))
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
-        """Each labelled sentence is compared with the parsed one at its middle, so cuts may differ."""
-        ends = [unit.end for unit in parsed.units]
         tally: Tally = Counter()
-        for unit in gold.units:
+        for unit, found in zip(gold.units, counterparts(gold, parsed), strict=True):
             if unit.label is not None:
-                found = parsed.units[min(bisect_left(ends, (unit.start + unit.end + 1) // 2), len(ends) - 1)]
                 tally[unit.label, "gold"] += 1
                 tally[unit.label, "found"] += 0  # a label that is never found still has measures
                 tally[str(found.label), "found"] += 1

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Settings)
 
-Atoms = dict[str, list[tuple[Any, ...]]]
+# For each predicate: its true atoms, or some atoms' values. None stands for unknown.
+Atoms = dict[str, list[tuple[Any, ...]] | dict[tuple[Any, ...], bool | None] | None]
 # Counts of one document, which add up over a corpus. A key is (what is counted, "right" | "found" | "gold").
 Tally = Counter[tuple[str, str]]
 
@@ -59,8 +60,8 @@ class FeatureSet(Generic[S]):
 class Pipeline:
     """All that a model needs to parse one language, or every language.
 
-    `scaling` gives a learned (scale, bias) for each scored predicate. `stages` are any scorers that the task
-    runs before `scorer`, by name.
+    `scaling` gives a learned (scale, bias) for each scored predicate. `stages` are any further scorers
+    that the task runs, by name.
     """
 
     labels: Labels
@@ -78,12 +79,16 @@ class Pipeline:
 
 @dataclass(frozen=True)
 class ScoredDocument:
-    """A document with its units, as the scorer saw it, and the scorer's raw scores and probabilities."""
+    """A document with its units, as the scorer saw it, and the scorer's raw scores and probabilities.
+
+    `stages` holds the probabilities of any further scorers, by name.
+    """
 
     document: Document
     features: Features
     scores: Scores
     probabilities: Scores
+    stages: Mapping[str, Scores] = field(default_factory=dict)
 
     @staticmethod
     def of(document: Document, features: Features, scores: Scores, shape: Shape) -> "ScoredDocument":

@@ -161,7 +161,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Targets:
-    """The right answers: each unit's label number (-1 if unknown), and its choice of head, laid out as in `Scores`.
+    """Each unit's gold label number (-1 if unknown), and its choice of head, laid out as in `Scores`.
 
     A unit's `edges` and `roots` sum to one. `weights` (units,) scale the loss; zero means unlabelled.
     """

@@ -45,7 +45,8 @@ def _gold_labels(
     An unknown label is summed out, so it teaches nothing by itself.
     """
     weights, known = targets.weights, targets.labels >= 0
-    chosen, moved = np.zeros(scores.labels.shape), np.zeros(scores.transitions.shape)
+    chosen: Floats = np.zeros(scores.labels.shape)
+    moved: Floats = np.zeros(scores.transitions.shape)
     if not shape.labels:
         return 0.0, chosen, moved
     if not known.all():
@@ -63,13 +64,17 @@ def _gold_labels(
 def _label_marginals(
     labels: Floats, transitions: Floats, features: Features, shape: Shape, weights: Floats
 ) -> tuple[float, Floats, Floats]:
-    """The weighted log partition function, each label's probability, and the weighted expected transitions."""
+    """The weighted log partition function, each label's probability, and weighted expected transitions."""
     if shape.chain:
         return forward_backward(labels, transitions, features.lengths, weights)
     if not shape.labels:
         return 0.0, labels, np.zeros_like(transitions)
     totals = np.logaddexp.reduce(labels, 1)
-    return float(weights @ totals.astype(np.float64)), np.exp(labels - totals[:, None]), np.zeros_like(transitions)
+    return (
+        float(weights @ totals.astype(np.float64)),
+        np.exp(labels - totals[:, None]),
+        np.zeros_like(transitions),
+    )
 
 
 def dot(first: Scores, second: Scores) -> float:
@@ -80,7 +85,9 @@ def dot(first: Scores, second: Scores) -> float:
 
 
 def _normalised(scores: Scores, features: Features, shape: Shape, weights: Floats) -> tuple[float, Scores]:
-    partition, labels, transitions = _label_marginals(scores.labels, scores.transitions, features, shape, weights)
+    partition, labels, transitions = _label_marginals(
+        scores.labels, scores.transitions, features, shape, weights
+    )
     peaks = scores.roots.copy()
     sources = features.pairs.sources if features.pairs else np.zeros(0, np.intp)
     for column in scores.edges.T:

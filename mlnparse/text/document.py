@@ -36,7 +36,11 @@ class Document(Record):
         graph = networkx.DiGraph()
         # Only plain values, so that GraphML and GEXF can store the graph.
         graph.graph.update(
-            {key: record[key] for key in ("id", "language", "task", "thesis", "structure") if record.get(key) is not None}
+            {
+                key: record[key]
+                for key in ("id", "language", "task", "thesis", "structure")
+                if record.get(key) is not None
+            }
         )
         if self.score and self.score.value is not None:
             graph.graph["score"] = self.score.value

@@ -1,48 +1,49 @@
-"""Sentence graphs of essays (Katsumata, Fujita and Tamura)."""
+"""Sentence graphs of essays (Katsumata, Fujita and Tamura), decided together with each sentence's element."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from mlnparse.errors import InputError
+from mlnparse.errors import InputError, RuleError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.base import RULES, BaseTask
 from mlnparse.pipeline.parser import Parser
 from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
-from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally, matched
+from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally, TrainingRun
 from mlnparse.scorers.features import Features, Floats
 from mlnparse.scorers.folds import Progress
-from mlnparse.scorers.likelihood import log_odds
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
-from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, flags
+from mlnparse.tasks.discourse.atoms import KINDS, decoded, evidence_of, has_graph, true_atoms
+from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, graph_and_element_features, graph_features
+from mlnparse.tasks.discourse.measures import essay_measures, essay_tally
+from mlnparse.tasks.discourse.structure import STAGE, fit_structure, with_structure
 from mlnparse.tasks.discourse.view import VIEW
-from mlnparse.text.document import Document, Edge, Unit
-from mlnparse.text.front_matter import find_essay
+from mlnparse.text.document import Document, Unit
 from mlnparse.text.fields import ELEMENTS
+from mlnparse.text.front_matter import find_essay
+from mlnparse.text.pages import blank_furniture
 
 if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
     from mlnparse.inference.solution import Solution
 
-KINDS = ("causal", "additional", "multinuclear")
-CONSTANTS = [kind.capitalize() for kind in KINDS]
-CONFIDENCE_BINS = 10
 # Factors on the learned rule weights, to choose among.
 DAMPINGS = (1.0, 0.5, 0.25)
+# A few dozen weights need no more essays than these.
+RULE_ESSAYS = 1_200
+# The predicates that rules may leave out: how each is declared, and its types.
+_OPTIONAL = {
+    "Element": ("Element(unit, element!)", ("unit", "element")),
+    "Structure": ("Structure(structure!)", ("structure",)),
+}
 
 
 class Discourse(BaseTask[Settings]):
     name = "discourse"
     view = VIEW
-    feature_sets = (
-        FeatureSet[Settings]("essay", 1, lambda document, settings: essay_features(document, elements=False)),
-        FeatureSet[Settings]("essay", 2, lambda document, settings: essay_features(document)),
-    )
+    feature_sets = (FeatureSet("essay", 1, graph_features), FeatureSet("essay", 2, graph_and_element_features))
     root_predicate = "Root"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
     settings = Settings(
@@ -72,33 +73,43 @@ class Discourse(BaseTask[Settings]):
         return unit.element
 
     def training_features(self, document: Document, settings: Settings) -> Features:
-        return essay_features(document, edges=has_graph(document))
+        return essay_features(blank_furniture(document), edges=has_graph(document))
 
     def program(self, language: str, labels: Labels) -> Program:
         return Program.load(RULES / "discourse.mln")
 
+    def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
+        scored = super().read(document, pipeline, device)
+        has_structure = STAGE in pipeline.stages and scored.document.units
+        return with_structure(scored, pipeline.stages[STAGE]) if has_structure else scored
+
+    def fit_scorer(
+        self, documents: Sequence[Document], labels: Labels, program: Program, run: TrainingRun[Settings]
+    ) -> tuple[Pipeline, list[ScoredDocument]]:
+        if not any(document.edges for document in documents):
+            raise InputError("discourse needs some essays with edges, and these have only elements")
+        pipeline, held_out = super().fit_scorer(documents, labels, program, run)
+        if not labels.units:
+            return pipeline, held_out
+        stage, held_out = fit_structure(held_out, run.settings)
+        return replace(pipeline, stages={STAGE: stage}), held_out
+
+    def check_rules(self, program: Program, labels: Labels) -> None:
+        super().check_rules(program, labels)
+        for name, (declaration, types) in _OPTIONAL.items():
+            predicate = program.predicates.get(name)
+            if (
+                labels.units
+                and predicate
+                and (predicate.types, predicate.exclusive) != (types, (len(types) - 1,))
+            ):
+                raise RuleError(f"this model scores {name}; declare it as {declaration}, or rename yours")
+
     def evidence(self, scored: ScoredDocument, labels: Labels) -> Evidence:
-        paragraphs = np.array([unit.paragraph for unit in scored.document.units])
-        return Evidence(
-            domains={"unit": len(paragraphs), "kind": CONSTANTS},
-            scores={"Edge": log_odds(scored.edge_grid()), "Root": log_odds(scored.probabilities.roots)},
-            facts={
-                "Opinion": flags(scored.features)["opinion"],
-                "SameParagraph": paragraphs[:, None] == paragraphs,
-            },
-        )
+        return evidence_of(scored, labels)
 
     def decode(self, scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
-        document, grid = scored.document, scored.edge_grid()
-        edges = []
-        for atom in solution.true("Edge"):
-            source, target, kind = int(atom[0]), int(atom[1]), CONSTANTS.index(str(atom[2]))
-            edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
-        units = tuple(
-            Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
-            for unit, opinion in zip(document.units, flags(scored.features)["opinion"].tolist(), strict=True)
-        )
-        return scoring.with_thesis(replace(document, units=units, edges=tuple(edges)))
+        return decoded(scored, labels, solution)
 
     def grade(self, scored: ScoredDocument, grader: "Grader | None") -> Document:
         return grader.grade(scoring.essay_of(scored)) if grader else scored.document
@@ -109,48 +120,23 @@ class Discourse(BaseTask[Settings]):
         return scoring.fit_graders(parser, held_out, progress)
 
     def atoms(self, document: Document, labels: Labels) -> Atoms:
-        return {"Edge": [(edge.source, edge.target, edge.label.capitalize()) for edge in document.edges]}
+        return true_atoms(document, labels)
 
     def fit_rules(
         self, pipeline: Pipeline, held_out: Sequence[ScoredDocument], settings: Settings
     ) -> Pipeline:
-        return with_best_damping(
-            self, with_learned_rules(self, pipeline, held_out), held_out, DAMPINGS, ["both F1"]
-        )
+        essays = [scored for scored in held_out if has_graph(scored.document)]
+        whole = [scored for scored in essays if all(unit.element for unit in scored.document.units)]
+        essays = whole if len(whole) >= RULE_ESSAYS else essays
+        essays = essays[:: 1 + len(essays) // RULE_ESSAYS]
+        learned = with_learned_rules(self, pipeline, essays)
+        return with_best_damping(self, learned, essays, DAMPINGS, ["both F1", "element macro F1"])
 
     def tally(self, gold: Document, parsed: Document) -> Tally:
-        """The paper's four measures, and the bins of the calibration error."""
-        truth, found = _edge_views(gold), _edge_views(parsed)
-        tally: Tally = Counter()
-        for name in truth:
-            tally.update(matched(name, set(truth[name]), set(found[name])))
-        for edge, view in zip(parsed.edges, found["both"], strict=True):
-            if edge.confidence is not None:
-                place = min(int(edge.confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
-                tally[f"bin {place}", "excess"] += edge.confidence - (view in truth["both"])  # type: ignore[assignment]
-        return tally
+        return essay_tally(gold, parsed)
 
     def measures(self, counts: Mapping[tuple[str, str], Floats]) -> dict[str, Floats]:
-        excess = np.sum([abs(counts[f"bin {place}", "excess"]) for place in range(CONFIDENCE_BINS)], 0)
-        return {"calibration error": excess / np.maximum(counts["both", "found"], 1)}
-
-
-def has_graph(document: Document) -> bool:
-    """A labelled essay with elements and not one edge was given no graph, which is then unknown."""
-    return bool(document.edges) or not any(unit.element for unit in document.units)
-
-
-def _edge_views(document: Document) -> dict[str, list[Any]]:
-    """Each edge as each measure sees it. Sentences are known by their ends, so that cuts may differ."""
-    views: dict[str, list[Any]] = {"relate": [], "nuclearity": [], "relation": [], "both": []}
-    for edge in document.edges:
-        source, target = document.units[edge.source].end, document.units[edge.target].end
-        pair, nucleus = frozenset((source, target)), None if edge.label == "multinuclear" else target
-        for name, view in zip(
-            views, (pair, (pair, nucleus), (pair, edge.label), (pair, nucleus, edge.label)), strict=True
-        ):
-            views[name].append(view)
-    return views
+        return essay_measures(counts)
 
 
 TASK = Discourse()

@@ -13,7 +13,7 @@ _REACH = 4
 
 
 def context_names(cues: Sequence[Cues], paragraphs: Integers, language: str) -> list[list[str]]:
-    """For each sentence: its place, how its paragraph opens, its neighbours' openings, and recent connectives."""
+    """For each sentence: its place, how its paragraph and its neighbours open, and recent connectives."""
     count, numbers = len(cues), paragraphs.tolist()
     starts, sizes = np.searchsorted(paragraphs, paragraphs).tolist(), np.bincount(paragraphs).tolist()
     openings = [[token.lemma for token in own.tokens[:2]] or [""] for own in cues]

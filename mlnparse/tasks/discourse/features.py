@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlnparse.scorers.features import Bags, Features, Floats, Integers, Pairs
+from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse.element_cues import bigram_names, context_names, context_numbers
 from mlnparse.text.cues import Cues, incidence, sentence_cues, word_names, word_overlap
 from mlnparse.text.document import Document
@@ -28,8 +29,16 @@ _TURNS = {"contrast", "comparison"}
 _CLOSINGS = {"result", "summary"}
 
 
+def graph_features(document: Document, settings: Settings) -> Features:
+    return essay_features(document, elements=False)
+
+
+def graph_and_element_features(document: Document, settings: Settings) -> Features:
+    return essay_features(document)
+
+
 def essay_features(document: Document, *, elements: bool = True, edges: bool = True) -> Features:
-    """Version 1 lacks the cues for `elements`. Without `edges` there is no candidate pair."""
+    """`elements` adds the cues for those. Without `edges` there is no candidate pair."""
     language = document.language or "en"
     text, spans = model_copy(document)
     cues = [sentence_cues(text[start:end], language) for start, end in spans]
@@ -41,7 +50,9 @@ def essay_features(document: Document, *, elements: bool = True, edges: bool = T
     names, words = _cue_names(cues, paragraphs, language), [word_names(c) for c in cues]
     numbers = _unit_numbers(document, cues, paragraphs, flags, overlap, pieces)
     if elements:
-        names = [own + more for own, more in zip(names, context_names(cues, paragraphs, language), strict=True)]
+        names = [
+            own + more for own, more in zip(names, context_names(cues, paragraphs, language), strict=True)
+        ]
         words = [own + bigram_names(c) for own, c in zip(words, cues, strict=True)]
         numbers = np.hstack([numbers, context_numbers(cues, paragraphs, overlap)])
     candidates = ~np.eye(len(cues), dtype=bool) & edges

@@ -31,7 +31,7 @@ BIASES = (0.0, 0.3, 0.5, 0.7)
 class Reasons(SequenceTask[Settings]):
     name = "reasons"
     view = VIEW
-    feature_sets = (FeatureSet[Settings]("post", 1, lambda document, settings: post_features(document)),)
+    feature_sets = (FeatureSet("post", 1, post_features),)
     predicates = {"Reason": ("unit",)}  # noqa: RUF012
     settings = Settings(
         penalty=30.0, iterations=50, views=("mean", "low"), hidden=64, dropout=0.5, epochs=4, batch=32

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlnparse.scorers.features import Bags, Features, Floats
+from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.reasons.similarity import content, position_words, similarities
 from mlnparse.text.cues import Cues, sentence_cues, word_names
 from mlnparse.text.document import Document
@@ -14,7 +15,7 @@ from mlnparse.text.normalise import model_copy
 _MANY = 8
 
 
-def post_features(document: Document) -> Features:
+def post_features(document: Document, settings: Settings) -> Features:
     """`tokens["content"]` holds each sentence's content words, for the rules' similarities."""
     text, spans = model_copy(document)
     cues = [sentence_cues(text[start:end], document.language or "en") for start, end in spans]
