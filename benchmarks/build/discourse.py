@@ -15,7 +15,7 @@ SETTINGS = {"folds": 4, "epochs": 7, "max_features": 50_000}
 
 
 def corpus(data: Path) -> list[Document]:
-    """Real essays with everything; then written ones, those with only a graph, and those with only elements."""
+    """Real essays with everything; then written ones, and those with only a graph or only elements."""
     real = [document for language in ("en", "ja") for document in pupils.labelled(data, language, "train")]
     older = [document for name in graphs.SETS for document in graphs.split(data, name, "train")]
     others = [*graphs.pupil_like(), *map(graphs.with_elements, older + graphs.additions(data))]

@@ -16,7 +16,12 @@ from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
 from mlnparse.tasks.discourse.atoms import KINDS, decoded, evidence_of, has_graph, true_atoms
-from mlnparse.tasks.discourse.features import CONTEXTS, essay_features, graph_and_element_features, graph_features
+from mlnparse.tasks.discourse.features import (
+    CONTEXTS,
+    essay_features,
+    graph_and_element_features,
+    graph_features,
+)
 from mlnparse.tasks.discourse.measures import essay_measures, essay_tally
 from mlnparse.tasks.discourse.structure import STAGE, fit_structure, with_structure
 from mlnparse.tasks.discourse.view import VIEW
@@ -43,7 +48,10 @@ _OPTIONAL = {
 class Discourse(BaseTask[Settings]):
     name = "discourse"
     view = VIEW
-    feature_sets = (FeatureSet("essay", 1, graph_features), FeatureSet("essay", 2, graph_and_element_features))
+    feature_sets = (
+        FeatureSet("essay", 1, graph_features),
+        FeatureSet("essay", 2, graph_and_element_features),
+    )
     root_predicate = "Root"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
     settings = Settings(
