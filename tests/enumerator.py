@@ -242,10 +242,15 @@ def random_case(seed):
         case.hidden[name] = HIDDEN[name]
         if sum(len(case.atoms(other)) for other in case.hidden) > 13:
             del case.hidden[name]
-    maker = _Maker(rng, case)
+    maker = Maker(rng, case)
     for name in ["D", "G", "H"][: rng.choice([0, 1, 2, 3])]:
         maker.define(name)
     case.rules = [maker.rule() for _ in range(rng.randint(1, 5))]
+    return with_evidence(rng, case)
+
+
+def with_evidence(rng, case):
+    units = case.domains["n"]
     for name in OBSERVED:
         case.facts[name] = [args for args in case.atoms(name) if rng.random() < 0.5]
     if rng.random() < 0.7:
@@ -265,7 +270,7 @@ def random_case(seed):
     return case
 
 
-class _Maker:
+class Maker:
     def __init__(self, rng, case):
         self.rng, self.case = rng, case
 

@@ -72,8 +72,11 @@ def infer(
             return
         if k_best is None:
             solutions = [program.solve(given, time_limit, solver)]
-        elif len(solutions := program.k_best(given, k_best, time_limit, solver)) < k_best:
-            say(f"found {len(solutions):,} worlds: there are no more{', or time ran out' * bool(time_limit)}")
+        else:
+            solutions = ranking = program.k_best(given, k_best, time_limit, solver)
+            if len(ranking) < k_best:
+                reason = "time ran out" if ranking.timed_out else "there are no more"
+                say(f"found {len(ranking):,} worlds: {reason}")
         for number, solution in enumerate(solutions, 1):
             if k_best is not None:
                 print(f"// world {number}, score {solution.score:.6g}")

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from mlnparse.errors import InputError, LimitError
 from mlnparse.files import read_text
 from mlnparse.inference.conflicts import infeasible
 from mlnparse.inference.grounding.evidence_arrays import ground_evidence
-from mlnparse.inference.map_inference import Options, best_world, ranked_worlds
+from mlnparse.inference.map_inference import Options, best_world, keeping_to, ranked_worlds
 from mlnparse.inference.problem import Grounder, Problem, written_weights
-from mlnparse.inference.solution import Solution
+from mlnparse.inference.solution import Ranking, Solution
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.reader import read_theory
 from mlnparse.logic.source import MAX_CHARACTERS, with_includes
@@ -89,7 +88,9 @@ class Program:
         Raises `InfeasibleError`, with a minimal `conflict`, if the hard rules cannot hold.
         """
         options = Options(time_limit, solver)
-        deadline, problem = options.deadline(), self.problem(evidence, options)
+        deadline = options.deadline()
+        with keeping_to(deadline):
+            problem = self.problem(evidence, options)
         if outcome := best_world(problem.network, problem.weights, options, deadline):
             return Solution(problem, outcome)
         raise infeasible(problem)
@@ -104,17 +105,19 @@ class Program:
 
     def k_best(
         self, evidence: Evidence, k: int, time_limit: float | None = None, solver: str | None = None
-    ) -> list[Solution]:
-        """The k best worlds, best first; fewer if there are no more, or if the time runs out."""
+    ) -> Ranking:
+        """The k best worlds, best first; fewer if there are no more or, with `timed_out`, no more time."""
         if not isinstance(k, int) or k < 1:
             raise InputError(f"the number of worlds must be 1 or more, not {k!r}")
         if k > MAX_BEST:
             raise LimitError(f"at most {MAX_BEST:,} worlds can be listed, not {k:,}; ask for marginals")
         options = Options(time_limit, solver)
-        deadline, problem = options.deadline(), self.problem(evidence, options)
-        outcomes = islice(ranked_worlds(problem.network, problem.weights, options, deadline), k)
-        if solutions := [Solution(problem, outcome) for outcome in outcomes]:
-            return solutions
+        deadline = options.deadline()
+        with keeping_to(deadline):
+            problem = self.problem(evidence, options)
+        outcomes, timed_out = ranked_worlds(problem.network, problem.weights, options, deadline, k)
+        if outcomes:
+            return Ranking([Solution(problem, outcome) for outcome in outcomes], timed_out)
         raise infeasible(problem)
 
     def marginals(

@@ -4,7 +4,7 @@ However a rule is written, it becomes the same few disjoint conjunctions, so it 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +50,8 @@ class Term:
     factor_sign: int = 1
     """The sign that the conjunction holds the factor to, or 0 if it may have either."""
     pairs: Pairs | None = None
+    unsigned: Conjunction | None = None
+    """The conjunction without its test of the factor's sign."""
 
     @cached_property
     def whole(self) -> Conjunction:
@@ -82,6 +84,35 @@ class Compiled:
     hard: tuple[Term, ...]
     acyclic: tuple[tuple[int, str], ...]
     """The rule's number and its predicate."""
+    tabled: frozenset[str] = frozenset()
+    """The predicates that are also read by factors, which stand for terms that were taken out."""
+    variants: dict[Any, "Compiled"] = field(default_factory=dict, init=False)
+    """Where the presolver keeps what it makes of these rules."""
+
+    @cached_property
+    def gate_named(self) -> Mapping[str, Gate]:
+        """The gates that depend on hidden atoms."""
+        return {gate.name: gate for gate in self.gates if gate.hidden}
+
+    def is_hidden(self, name: str) -> bool:
+        return name in self.gate_named or name in self.base
+
+    @cached_property
+    def soft_by_conjunction(self) -> Mapping[Conjunction, tuple[Term, ...]]:
+        """The soft terms, with those that differ only in their factor's sign together."""
+        found: dict[Conjunction, tuple[Term, ...]] = {}
+        for term in self.soft:
+            key = term.unsigned or term.conjunction
+            found[key] = (*found.get(key, ()), term)
+        return found
+
+    def without(self, terms: frozenset[Term], needed: frozenset[str], tabled: frozenset[str]) -> "Compiled":
+        """Without these terms, and without the gates that are neither `needed` nor used by another."""
+        if (key := (terms, needed, tabled)) not in self.variants:
+            soft, hard = (tuple(t for t in kind if t not in terms) for kind in (self.soft, self.hard))
+            gates = _gates_in_use(self.gates, soft + hard, needed | tabled | {n for _, n in self.acyclic})
+            self.variants[key] = replace(self, gates=gates, copies=(), soft=soft, hard=hard, tabled=tabled)
+        return self.variants[key]
 
 
 def exclusions(theory: Theory, hidden: frozenset[str]) -> tuple[Rule, ...]:
@@ -122,20 +153,24 @@ def compile_rules(theory: Theory, rules: Sequence[Rule], hidden: frozenset[str])
             else:
                 copies.append(_copy(normaliser, rule, number, formula, guards))
     soft = [term for copy in copies for term in copy.terms]
-    used = set(hidden) | {name for term in soft + hard for name in _predicates(term.conjunction)}
-    for gate in reversed(normaliser.gates.values()):
-        if gate.name in used:
-            used.update(name for term in gate.terms for name in _predicates(term))
     return Compiled(
         tuple(rules),
         normaliser.types,
         tuple(name for name in theory.predicates if name in hidden and name not in theory.definitions),
-        tuple(gate for gate in normaliser.gates.values() if gate.name in used),
+        _gates_in_use(list(normaliser.gates.values()), soft + hard, hidden),
         tuple(copies),
         tuple(soft),
         tuple(hard),
         tuple(acyclic),
     )
+
+
+def _gates_in_use(gates: Sequence[Gate], terms: Sequence[Term], needed: frozenset[str]) -> tuple[Gate, ...]:
+    used = set(needed) | {name for term in terms for name in _predicates(term.conjunction)}
+    for gate in reversed(gates):
+        if gate.name in used:
+            used.update(name for term in gate.terms for name in _predicates(term))
+    return tuple(gate for gate in gates if gate.name in used)
 
 
 def _predicates(conjunction: Conjunction) -> Iterator[str]:
@@ -161,11 +196,16 @@ def _copy(normaliser: Normaliser, rule: Rule, number: int, formula: Formula, gua
     guards += (Literal(Atom(factor.name, factor.args)),)
     terms = []
     for literals in ways:
+        either = normaliser.conjunction(literals + guards)
+        if len(either.hidden) < 2:
+            terms.append(Term(number, sign, either, rule.variables, factor, 0))
+            continue
         # Costs can wait until they are incurred and bonuses cannot, so each sign has a term of its own.
-        signs = {1: (compare(">", factor, Value(0)),), -1: (compare("<", factor, Value(0)),)}
-        for factor_sign, test in signs.items() if sum(map(normaliser.is_hidden, literals)) > 1 else [(0, ())]:
-            conjunction = normaliser.conjunction(literals + guards + test)
-            terms.append(Term(number, sign, conjunction, rule.variables, factor, factor_sign))
+        for factor_sign, operator in ((1, ">"), (-1, "<")):
+            conjunction = normaliser.conjunction((*literals, *guards, compare(operator, factor, Value(0))))
+            terms.append(
+                Term(number, sign, conjunction, rule.variables, factor, factor_sign, unsigned=either)
+            )
     everything = Term(number, 1, normaliser.conjunction(guards), rule.variables, factor, 0)
     return Copy(number, sign, tuple(terms), everything)
 

@@ -68,6 +68,11 @@ class Conjunction:
         return replace(self, given=conditions + self.given)
 
     @cached_property
+    def as_given(self) -> "Conjunction":
+        """With the hidden literals as conditions only."""
+        return replace(self.possible, hidden=())
+
+    @cached_property
     def atoms(self) -> tuple[tuple[Atom, bool], ...]:
         """The hidden literals, which are all atoms."""
         return tuple((atom, positive) for atom, positive in self.hidden if isinstance(atom, Atom))
@@ -93,6 +98,16 @@ class Gate:
         numbers = [*self.weights, self.threshold] if self.threshold else []
         calls = any(isinstance(part, Call) for number in numbers for part in syntax.walk(number))
         return calls or any(term.uses_facts for term in self.terms)
+
+    @cached_property
+    def itself(self) -> Conjunction:
+        """The conjunction of just this gate's atom."""
+        return replace(self.head, hidden=(Literal(Atom(self.name, self.value.args)),))
+
+    @cached_property
+    def value(self) -> Call:
+        """A name for numbers that the evidence gives its atoms."""
+        return Call("$", tuple(map(Variable, self.head.variables)))
 
 
 class Normaliser:

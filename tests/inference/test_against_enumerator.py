@@ -1,37 +1,48 @@
 """Every question, on random small programs. MLNPARSE_PROGRAMS=10000 runs the long check."""
 
 import os
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from mlnparse import InfeasibleError, LimitError, Program
+from mlnparse.inference.combinatorial import assignment, pairwise
 from mlnparse.inference.grounding import ground_network as network
 from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.ilp import relaxation
-from mlnparse.inference.ilp import tree_dp as forest
 from mlnparse.inference.local_search.moves import Moves
-from mlnparse.inference.map_inference import Options
+from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals import marginals
+from mlnparse.inference.presolve.passes import PASSES, Passes
+from mlnparse.inference.solution import Solution
 from tests.enumerator import random_case
+from tests.inference.shapes import shaped_case
 
 PROGRAMS = int(os.environ.get("MLNPARSE_PROGRAMS", "300"))
 
 
-def feasible_cases(seeds):
-    for case in map(random_case, seeds):
+def feasible_cases(seeds, shaped=False):
+    for case in (shaped_case(seed) if shaped and seed % 2 else random_case(seed) for seed in seeds):
         if np.isfinite(case.totals.max()):
             yield case, Program.from_text(case.source)
 
 
 def check_best_world(seed, solver=None):
-    case = random_case(seed)
-    program, note = Program.from_text(case.source), f"seed {seed}\n{case.source}"
+    check_case(random_case(seed), Options(solver=solver))
+
+
+def solved(program, evidence, options):
+    problem = program.problem(evidence, options)
+    outcome = best_world(problem.network, problem.weights, options, np.inf)
+    return outcome and Solution(problem, outcome)
+
+
+def check_case(case, options):
+    solution, note = solved(Program.from_text(case.source), case.evidence, options), case.source
     if case.totals.max() == -np.inf:
-        with pytest.raises(InfeasibleError):
-            program.solve(case.evidence, solver=solver)
+        assert solution is None, note
         return
-    solution = program.solve(case.evidence, solver=solver)
     world = case.number_of(solution)
     assert solution.optimal and solution.gap == 0, note
     assert case.totals[world] == pytest.approx(case.totals.max(), abs=1e-6), note
@@ -54,6 +65,30 @@ def test_best_world(part):
         check_best_world(seed)
 
 
+@pytest.fixture
+def every_pass(monkeypatch):
+    """Passes that wait for large problems run on these small ones too."""
+    monkeypatch.setattr(assignment, "_FEWEST_CELLS", 1)
+    monkeypatch.setattr(pairwise, "_FEWEST_CUT_EDGES", 1)
+
+
+def test_each_pass_on_and_off(every_pass):
+    """Each program is solved with all passes, then without each one that fired, then with none."""
+    fired = Counter()
+    for seed in range(2 * PROGRAMS):
+        case, passes = shaped_case(seed) if seed % 5 else random_case(seed), Passes()
+        check_case(case, Options(passes=passes))
+        known = passes.fired & set(list(PASSES)[:6])
+        for skipped in [*({name} for name in passes.fired), *([list(PASSES)[:6]] if known else []), PASSES]:
+            others = Passes(frozenset(skipped))
+            check_case(case, Options(passes=others))
+            assert not others.fired & others.skipped
+            passes.fired = passes.fired | others.fired
+        fired.update(passes.fired)
+    print(f"\nof {2 * PROGRAMS:,} programs:", ", ".join(f"{name} {fired[name]:,}" for name in PASSES))
+    assert len(fired) > 5
+
+
 def test_best_world_by_cbc():
     for seed in range(-PROGRAMS // 5, 0):
         check_best_world(seed, "cbc")
@@ -64,7 +99,6 @@ def test_the_paths_for_large_problems(solver, monkeypatch):
     monkeypatch.setattr(relaxation, "_FEW_COLUMNS", 0)
     monkeypatch.setattr(relaxation, "_FIRST_COLUMNS_OF_A_ROW", 0)
     monkeypatch.setattr(relaxation, "_FEW_ROWS", 0)
-    monkeypatch.setattr(forest, "_LONG", 2)
     monkeypatch.setattr(network, "_TABLE", 0)
     monkeypatch.setattr(search, "_NODES", 1)
     for seed in range(10**6, 10**6 + PROGRAMS // (2 if solver == "highs" else 6)):
@@ -72,7 +106,7 @@ def test_the_paths_for_large_problems(solver, monkeypatch):
 
 
 def test_k_best():
-    for case, program in feasible_cases(range(2 * 10**6, 2 * 10**6 + PROGRAMS // 5)):
+    for case, program in feasible_cases(range(2 * 10**6, 2 * 10**6 + PROGRAMS // 2), shaped=True):
         expected = np.sort(case.totals[np.isfinite(case.totals)])[::-1][:5]
         worlds = [case.number_of(solution) for solution in program.k_best(case.evidence, 5)]
         assert len(set(worlds)) == len(worlds)
@@ -80,7 +114,7 @@ def test_k_best():
 
 
 def test_with_no_time_the_world_is_valid_and_the_gap_is_honest():
-    for case, program in feasible_cases(range(3 * 10**6, 3 * 10**6 + PROGRAMS // 3)):
+    for case, program in feasible_cases(range(3 * 10**6, 3 * 10**6 + PROGRAMS // 2), shaped=True):
         solution = program.solve(case.evidence, time_limit=0)
         score = case.totals[case.number_of(solution)]
         assert score + solution.gap >= case.totals.max() - 1e-6, case.source
@@ -88,7 +122,7 @@ def test_with_no_time_the_world_is_valid_and_the_gap_is_honest():
 
 
 def test_why():
-    for case, program in feasible_cases(range(4 * 10**6, 4 * 10**6 + PROGRAMS // 3)):
+    for case, program in feasible_cases(range(4 * 10**6, 4 * 10**6 + PROGRAMS // 3), shaped=True):
         solution = program.solve(case.evidence)
         world = case.number_of(solution)
         name = [*case.hidden, *case.definitions][

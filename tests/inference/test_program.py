@@ -14,9 +14,11 @@ import pytest
 from benchmarks.engine import instances
 from benchmarks.engine.instances import DECLARATIONS, REWORDINGS, RULES, random_essay
 from mlnparse import Evidence, InfeasibleError, InputError, LimitError, Program
-from mlnparse.inference.ilp import tree_dp as forest
 from mlnparse.inference.ilp.formulation import Formulation, impossible_literals
 from mlnparse.inference.map_inference import Options
+from mlnparse.inference.presolve.lifted import LiftedProblem
+from mlnparse.inference.presolve.passes import Passes
+from mlnparse.inference.presolve.reduction import reduced
 
 DISCOURSE = Program.from_text(DECLARATIONS + RULES)
 SMALL = Program.from_text(
@@ -56,7 +58,8 @@ def test_both_solvers_agree_on_essays():
 def test_any_wording_gives_the_same_matrix_and_answer(wording):
     def matrix(program):
         problem = program.problem(essay.evidence(), Options())
-        formulation = Formulation(problem.network, problem.weights, impossible_literals(problem.network))
+        smaller = reduced(LiftedProblem(problem.network, problem.weights, Passes()))
+        formulation = Formulation(smaller, impossible_literals(smaller.network))
         columns = np.count_nonzero(formulation.upper > formulation.lower)
         return columns, sum(map(len, formulation.rows)), len(formulation.penalties), len(formulation.bonuses)
 
@@ -87,8 +90,7 @@ CHAIN_RULES = {
 
 
 @pytest.mark.parametrize("rules", list(itertools.combinations(CHAIN_RULES, 2)), ids=" ".join)
-def test_chains_under_more_rules(rules, monkeypatch):
-    monkeypatch.setattr(forest, "_LONG", 5)
+def test_chains_under_more_rules(rules):
     head = "role = {A, B, C}\nRole(unit, role!)\nStep(i, a, b) := Role(i, a) ^ Role(i + 1, b)\n"
     program, paths = (
         Program.from_text(head + "\n".join(rules)),

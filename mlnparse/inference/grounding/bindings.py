@@ -39,7 +39,10 @@ class Scope:
 
 
 class Bindings:
-    """`size` groundings of a conjunction's variables: for each variable, the positions of its constants."""
+    """`size` groundings of a conjunction's variables: for each variable, the positions of its constants.
+
+    Columns may also be arrays that broadcast against each other, with a `size` of 1.
+    """
 
     __slots__ = ("columns", "conjunction", "scope", "size")
 
@@ -102,7 +105,7 @@ class Bindings:
             if term.operator in _OPERATORS:
                 return _OPERATORS[term.operator](left, right)
             # x / 0 is 0 and x % 0 is x, so that every grounding is either true or false.
-            quotient = np.divide(left, right, out=np.zeros(self.size), where=right != 0)
+            quotient = np.divide(left, right, out=np.zeros(np.broadcast(left, right).shape), where=right != 0)
             if term.operator == "%":
                 return left - right * np.floor(quotient)
             return np.floor(quotient) if self._is_integer(term) else quotient

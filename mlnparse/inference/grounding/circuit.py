@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from mlnparse.inference.grounding.arrays import (
     with_negations,
 )
 from mlnparse.inference.grounding.bindings import Bindings, Scope
+from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.joins import join, join_all, too_large
 from mlnparse.inference.grounding.relations import MAX_KEY, Relation
 from mlnparse.logic.normal import Gate
@@ -100,6 +101,7 @@ def ground_gate(
 ) -> Iterator[tuple[Layer, int]]:
     """A hidden gate's layers, each with the number of nodes so far. An input of several literals adds one."""
     heads, inputs, weights = [], [], []
+    check_deadline()
     for number, term in enumerate(gate.terms):
         rows = join_all(term, scope)
         literals = hidden_literals(rows, offsets)
@@ -167,8 +169,7 @@ def _least_sum(gate: Gate, bounds: Array, tolerance: Array | float = 0) -> Array
 def limits(gate: Gate, scope: Scope) -> Array:
     """What the count or sum of each of the gate's atoms is compared with."""
     size = math.prod(scope.shape(gate.name))
-    if gate.threshold is None:
-        return np.ones(size)
+    assert gate.threshold is not None
     if isinstance(gate.threshold, Value):
         return np.full(size, float(gate.threshold.value))
     heads, found = join_all(gate.head, scope), np.zeros(size)
@@ -178,6 +179,8 @@ def limits(gate: Gate, scope: Scope) -> Array:
 
 def thresholds_of(gate: Gate, scope: Scope) -> Array:
     """The least count at which each of the gate's atoms holds."""
+    if gate.threshold is None:
+        return np.ones(math.prod(scope.shape(gate.name)), np.intp)
     return _least_sum(gate, limits(gate, scope).clip(-1, 2**40))
 
 
@@ -189,16 +192,21 @@ def observed_gate(gate: Gate, scope: Scope) -> Relation:
     if gate.threshold is None:
         heads = [join_all(term, scope).variable_keys(names) for term in gate.terms]
         return Relation(shape, distinct(joined(heads)))
-    if gate.weights:
-        ((layer, _),) = ground_gate(gate, scope, {gate.name: 1}, 0)
-        return Relation.of_array(shape, layer.sums(np.array([False, True])) >= layer.thresholds)
-    return Relation.of_array(shape, true_counts(gate, scope) >= thresholds_of(gate, scope))
+    return Relation.of_array(shape, gate_truth(gate, scope))
 
 
-def true_counts(gate: Gate, scope: Scope) -> Array:
-    """For each of the gate's atoms, how many groundings hold. The scope must give any hidden atoms' truth."""
+def _true_counts(gate: Gate, scope: Scope) -> Array:
     counts = np.zeros(math.prod(scope.shape(gate.name)), np.intp)
     for term in gate.terms:
         for rows in join(term.possible, scope):
             np.add.at(counts, rows.variable_keys(gate.head.variables), 1)
     return counts
+
+
+def gate_truth(gate: Gate, scope: Scope) -> Array:
+    """The truth of the gate's atoms, in a scope that gives the truth of any hidden atoms."""
+    if gate.weights:
+        terms = tuple(term.as_given for term in gate.terms)
+        ((layer, _),) = ground_gate(replace(gate, terms=terms), scope, {gate.name: 1}, 0)
+        return layer.sums(np.array([False, True])) >= layer.thresholds
+    return (_true_counts(gate, scope) >= thresholds_of(gate, scope)) != gate.negated

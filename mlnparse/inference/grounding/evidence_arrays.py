@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError
-from mlnparse.inference.grounding.arrays import NONE, Array
+from mlnparse.inference.grounding.arrays import NONE, Array, distinct
 from mlnparse.inference.grounding.relations import MAX_KEY, Domain, Relation, constants_of
 from mlnparse.logic.evidence import Entries, Evidence, read_facts, read_scores
 from mlnparse.logic.reader import MAX_CONSTANTS
@@ -75,12 +75,13 @@ def ground_evidence(theory: Theory, evidence: Evidence) -> EvidenceArrays:
         hidden.add(name)
         if name in scores:
             arrays[name], scored = table.scores(scores[name])
-            if np.abs(arrays[name]).max(initial=0) >= _CERTAIN:
+            if table.has_masks(arrays[name]):
                 masks[name] = (
                     np.flatnonzero(arrays[name] >= _CERTAIN),
                     np.flatnonzero(arrays[name] <= -_CERTAIN),
                 )
-                true, false = np.union1d(true, masks[name][0]), np.union1d(false, masks[name][1])
+                true = distinct(np.concatenate((true, masks[name][0])))
+                false = distinct(np.concatenate((false, masks[name][1])))
                 arrays[name] = np.where(np.abs(arrays[name]) < _CERTAIN, arrays[name], 0)
             unknown = np.union1d(unknown, np.arange(table.size)[scored]) if closed else unknown
         if closed:
@@ -209,10 +210,16 @@ class _Table:
             flat[keys] = list(given.values())
         else:
             flat = self._flat(given)
-        if np.isnan(flat).any():
-            atom = self._atom(np.isnan(flat).argmax())
-            raise InputError(f"the score of {atom} is NaN; give a number, or -inf to rule the atom out")
         return flat, keys
+
+    def has_masks(self, scores: Array) -> bool:
+        """Whether a score may be so large that it fixes its atom. The sum of squares tells in one pass."""
+        with np.errstate(over="ignore"):
+            squares = float(scores @ scores)
+        if math.isnan(squares):
+            atom = self._atom(np.isnan(scores).argmax())
+            raise InputError(f"the score of {atom} is NaN; give a number, or -inf to rule the atom out")
+        return squares >= _CERTAIN**2
 
     def numbers(self, given: Entries | Array | None) -> Relation:
         """The values of a real, or the positions of a function's values."""

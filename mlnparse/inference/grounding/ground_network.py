@@ -1,15 +1,16 @@
 """The rules grounded on one problem: its nodes, their scores, and each term's groundings on demand."""
 
+import copy
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import NONE, Array, joined
+from mlnparse.inference.grounding.arrays import NONE, Array, joined, nodes_of
 from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.circuit import Circuit, ground_gate, hidden_literals, observed_gate
 from mlnparse.inference.grounding.cycles import has_cycle
@@ -40,36 +41,89 @@ class Groundings(NamedTuple):
 
 
 class GroundNetwork:
+    """Node 0 is false. Then come the atoms of the hidden predicates, up to `base`, and then the gates'."""
+
     def __init__(
-        self, theory: Theory, compiled: Compiled, evidence_arrays: EvidenceArrays, shared: dict[Any, Any]
+        self,
+        theory: Theory,
+        compiled: Compiled,
+        evidence: EvidenceArrays,
+        shared: dict[Any, Any],
+        scope: Scope | None = None,
     ) -> None:
         """`shared` is a store for problems that have these rules and these domains."""
-        self.theory, self.compiled, self.evidence = theory, compiled, evidence_arrays
-        relations = dict(evidence_arrays.relations)
-        self.scope = Scope(evidence_arrays.domains, relations, compiled.types, theory.predicates)
+        self.theory, self.compiled, self.evidence = theory, compiled, evidence
+        relations = dict(evidence.relations)
+        self.scope = scope or Scope(evidence.domains, relations, compiled.types, theory.predicates)
         self._own: dict[Any, Any] = {}
-        self._shared = shared
+        self._shared = self._small = shared
         self.offsets, self.ends = self.memo("layout", False, self._layout)
+        self.base = max((self.ends[name] for name in compiled.base), default=1)
         if max(self.ends.values(), default=0) > _SHARED_NODES:
             self._shared = self._own
-        for gate in compiled.gates:
+        for gate in () if scope else compiled.gates:
             if not gate.hidden:
                 relation = self.memo(gate, gate.uses_facts, partial(observed_gate, gate, self.scope))
                 relations[f"!{gate.name}" if gate.negated else gate.name] = relation
-        self.gates_use_facts = any(gate.hidden and gate.uses_facts for gate in compiled.gates)
-        self.circuit = self.memo("circuit", self.gates_use_facts, self._circuit)
-        self.scores = np.zeros(self.circuit.size)
-        for name, scores in evidence_arrays.scores.items():
-            self.scores[self.nodes(name)] = scores
+        self.gates_use_facts = any(gate.uses_facts for gate in compiled.gate_named.values())
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return self.memo("circuit", self.gates_use_facts, self._circuit)
+
+    @cached_property
+    def scores(self) -> Array:
+        """Each node's score. A copy of the network may be given others."""
+        scores = np.zeros(self.circuit.size)
+        for name, own in self.evidence.scores.items():
+            scores[self.nodes(name)] = own
+        return scores
+
+    def predicate_scores(self) -> Mapping[str, Array]:
+        """The same by predicate, without grounding the circuit."""
+        if "scores" not in vars(self):
+            return self.evidence.scores
+        scores = {name: self.scores[self.nodes(name)] for name in self.offsets}
+        return {name: own for name, own in scores.items() if name in self.evidence.scores or own.any()}
+
+    def ruling_out(self, literals: Array) -> "GroundNetwork":
+        """The same network with evidence that these literals, of named predicates, are false."""
+        fixed, nodes = dict(self.evidence.fixed), nodes_of(literals)
+        for name, offset in self.offsets.items():
+            if (own := (nodes >= offset) & (nodes < self.ends[name])).any():
+                true, false = fixed.get(name, (NONE, NONE))
+                keys, negated = nodes[own] - offset, literals[own] < 0
+                fixed[name] = np.union1d(true, keys[negated]), np.union1d(false, keys[~negated])
+        network = copy.copy(self)
+        network.evidence = replace(self.evidence, fixed=fixed)
+        return network
+
+    def variant(
+        self, compiled: Compiled, evidence: EvidenceArrays, scope: Scope | None = None
+    ) -> "GroundNetwork":
+        """The network of rules that the presolver made from these."""
+        shared = self._small.setdefault(compiled, {})
+        return GroundNetwork(self.theory, compiled, evidence, shared, scope or self.scope)
 
     def memo(self, key: Hashable, uses_facts: bool, build: Callable[[], T]) -> T:
+        """What `build` returns, kept for this problem or, if it uses no facts, for others of its size."""
         store = self._own if uses_facts else self._shared
         if key not in store:
             store[key] = build()
         return store[key]
 
+    def memo_on_values(self, key: Hashable, arrays: Sequence[Array], build: Callable[[], T]) -> T:
+        """The same for what depends on a few arrays, such as facts. The last small result is kept."""
+        if self._shared is self._own or sum(array.size for array in arrays) > _SHARED_NODES:
+            return build()
+        values = [(array.shape, array.tobytes()) for array in arrays]
+        kept = self._shared.get(key)
+        if kept is None or kept[0] != values:
+            kept = self._shared[key] = values, build()
+        return kept[1]
+
     def _layout(self) -> tuple[dict[str, int], dict[str, int]]:
-        gates = {gate.name: gate for gate in self.compiled.gates if gate.hidden}
+        gates = self.compiled.gate_named
         offsets, ends, size = {}, {}, 1
         for name in (*self.compiled.base, *gates):
             offsets[name] = size
@@ -84,12 +138,12 @@ class GroundNetwork:
 
     def _circuit(self) -> Circuit:
         size, layers = max(self.ends.values(), default=1), []
-        for gate in (gate for gate in self.compiled.gates if gate.hidden):
+        for gate in self.compiled.gate_named.values():
             for layer, reached in ground_gate(gate, self.scope, self.offsets, size):
                 if (size := reached) > MAX_ATOMS:
                     raise too_large(gate.head, size, MAX_ATOMS, "ground atoms")
                 layers.append(layer)
-        return Circuit(max((self.ends[name] for name in self.compiled.base), default=1), size, tuple(layers))
+        return Circuit(self.base, size, tuple(layers))
 
     def nodes(self, name: str) -> slice:
         return slice(self.offsets[name], self.ends[name])
@@ -144,7 +198,7 @@ class GroundNetwork:
 
     def support(self, values: Array) -> Scope:
         """The scope in which a hidden atom holds if its value is above 0."""
-        return replace(self.scope, relations=_Support(self, values))
+        return replace(self.scope, relations=Support(self.scope, lambda name: values[self.nodes(name)]))
 
     def candidates(self, term: Term, support: Scope) -> Iterator[Groundings]:
         """Groundings that include all those with no literal wholly false."""
@@ -195,15 +249,17 @@ def atom_blocks(network: GroundNetwork) -> Array:
     return joined(labels)
 
 
-class _Support(dict[str, Relation]):
-    def __init__(self, network: GroundNetwork, values: Array) -> None:
-        super().__init__(network.scope.relations)
-        self._network, self._values = network, values
+class Support(dict[str, Relation]):
+    """A scope's relations and, made when read, `P` for the hidden atoms above 0 and `P!` for those at 1."""
+
+    def __init__(self, scope: Scope, values_of: Callable[[str], Array]) -> None:
+        super().__init__(scope.relations)
+        self._scope, self._values_of = scope, values_of
 
     def __missing__(self, name: str) -> Relation:
         predicate = name.rstrip("!")
-        values = self._values[self._network.nodes(predicate)]
+        values = self._values_of(predicate)
         if values.dtype != bool:
             values = values > (TOLERANCE if name == predicate else 1 - TOLERANCE)
-        relation = self[name] = Relation(self._network.scope.shape(predicate), values.nonzero()[0])
+        relation = self[name] = Relation(self._scope.shape(predicate), values.nonzero()[0])
         return relation

@@ -9,6 +9,7 @@ import numpy as np
 from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import Array, joined, matches, spread
 from mlnparse.inference.grounding.bindings import Bindings, Scope
+from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.logic.normal import Conjunction, Literal
 from mlnparse.logic.syntax import Arithmetic, Atom, Comparison, Term, Value, Variable, free_variables
 
@@ -117,6 +118,7 @@ def _extend(step: _Step, rows: Bindings, scale: float) -> Iterator[tuple[Binding
         raise too_large(rows.conjunction, total * scale, MAX_EXAMINED)
     pieces = min(-(-total // _CHUNK), rows.size)
     for piece in range(pieces):
+        check_deadline()
         # Every k-th row, so that each chunk is a fair sample of the whole.
         chosen = np.arange(piece, rows.size, pieces)
         if order is None:

@@ -92,6 +92,16 @@ class Relation:
         return len(self.keys) == self.shape[0] and bool((self.columns[0] == self.columns[1]).all())
 
 
+class DenseRelation(Relation):
+    """A value for every atom. It is only ever looked up, never joined."""
+
+    def __init__(self, shape: tuple[int, ...], values: Array) -> None:
+        self.shape, self.values = shape, values
+
+    def at(self, keys: Array) -> Array:
+        return self.values[keys]
+
+
 def unravel(keys: Array, shape: tuple[int, ...]) -> tuple[Array, ...]:
     if len(shape) < 2 or not len(keys):
         return (keys,) * len(shape)

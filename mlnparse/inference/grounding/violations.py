@@ -9,6 +9,7 @@ from mlnparse.inference.grounding.arrays import Array, joined
 from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.joins import join, join_all
+from mlnparse.inference.grounding.world import World
 from mlnparse.logic.compiled import Copy
 from mlnparse.logic.source import write_constant
 from mlnparse.logic.syntax import Constant
@@ -43,9 +44,9 @@ def variable_values(rows: Bindings, names: tuple[str, ...]) -> list[dict[str, Co
     return [dict(zip(names, row, strict=True)) for row in values]
 
 
-def find_violations(network: GroundNetwork, weights: Array, world: Array, bonuses: bool) -> list[Violation]:
+def find_violations(world: World, weights: Array, bonuses: bool) -> list[Violation]:
     """In the order of the rules. Without `bonuses`, a rule of several variables lists no unearned bonus."""
-    support, rules = network.support(world), network.compiled.rules
+    network, support, rules = world.network, world.support, world.network.compiled.rules
     found: list[tuple[int, Violation]] = []
     for copy in network.compiled.copies:
         rule, weight = rules[copy.rule], float(weights[copy.rule])
@@ -58,7 +59,7 @@ def find_violations(network: GroundNetwork, weights: Array, world: Array, bonuse
             values = variable_values(rows, rule.variables)
             found += [(copy.rule, Violation(rule.name, *pair)) for pair in zip(values, costs, strict=True)]
     for number, name in network.compiled.acyclic:
-        if weights[number] and network.is_cyclic(name, world):
+        if weights[number] and world.is_cyclic(name):
             found.append((number, Violation(rules[number].name, {}, float(weights[number]))))
     return [violation for _, violation in sorted(found, key=lambda pair: pair[0])]
 

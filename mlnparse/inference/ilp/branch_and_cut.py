@@ -2,74 +2,75 @@
 
 import heapq
 import time
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.deadline import OutOfTimeError, seconds_left, stopping_at
 from mlnparse.inference.grounding.ground_network import TOLERANCE
-from mlnparse.inference.ilp.cut_loop import Model
-from mlnparse.inference.ilp.formulation import Formulation
+from mlnparse.inference.grounding.world import Outcome
+from mlnparse.inference.ilp.cut_loop import CutLoop
+from mlnparse.inference.ilp.formulation import impossible_literals
 from mlnparse.inference.ilp.mip import fractional, solve_parts
-from mlnparse.inference.ilp.relaxation import OutOfTimeError, Point
+from mlnparse.inference.ilp.relaxation import Point
 from mlnparse.inference.local_search.repair import broken, repair
 
 # A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
 _NODES = 300
-# Past the time limit, how long to go on looking for a first world that satisfies the hard rules.
-_GRACE = 2.0
+# Past the time limit, how long to spend on turning the last point into a world.
+_ROUNDING = 0.35
 # A search that has used this share of its time, or a second, spends at most twice that on a good first world.
 _PATIENCE = 0.25
 
 
-@dataclass(frozen=True)
-class Outcome:
-    world: Array
-    """The truth of every literal."""
-    score: float
-    """In the formulation's terms, without its constant."""
-    gap: float
+Guesses = Callable[[float, bool], Iterator[Array]]
+"""Given a deadline and whether there is no world yet, the hidden atoms of worlds that may be good."""
 
 
 class Search:
-    """One search for the best world that is not among those `seen`."""
+    """One search for the best world that the loop does not exclude."""
 
-    def __init__(self, model: Model, deadline: float, seen: set[bytes] | None = None) -> None:
-        self.model, self.relaxation, self.network = model, model.relaxation, model.network
-        self.formulation, self.size = model.formulation, model.formulation.size
-        self.deadline, self.seen = deadline, seen or set()
+    def __init__(self, loop: CutLoop, deadline: float, guesses: Guesses | None = None) -> None:
+        self.loop, self.relaxation, self.network = loop, loop.relaxation, loop.network
+        self.formulation, self.size = loop.formulation, loop.formulation.size
+        self.reduced, self.deadline, self.guesses = loop.formulation.reduced, deadline, guesses
         self.world: Array | None = None
         self.score, self.bound = -np.inf, np.inf
+        """Both leave out the formulation's constant."""
         self.latest: Array | None = None
-        self._next_rounding = time.monotonic() + 1 + model.formulation.size / 1e6
+        self._next_rounding = time.monotonic() + 1 + self.size / 1e6
         self._changed: dict[int, int] = {}
         self._patience = min(max(_PATIENCE * self.seconds(), 0), 1 + self.size / 1e6)
-        self._pause = time.monotonic() + self._patience if deadline < np.inf else np.inf
+        self._pause = time.monotonic() + self._patience if guesses and deadline < np.inf else np.inf
 
     def seconds(self) -> float:
         return self.deadline - time.monotonic()
 
     def run(self) -> Outcome | None:
-        for grace in (_GRACE, 0):
-            try:
-                self._prove()
-                return None if self.world is None else Outcome(self.world, self.score, 0.0)
-            except OutOfTimeError:
-                self._round(self.latest)
-            if self.world is not None:
-                return self._unproven(self.world)
-            if self.seen:
-                return None
-            self.deadline = time.monotonic() + grace
-        raise LimitError("no world that satisfies the hard rules was found in time; raise the time limit")
-
-    def _unproven(self, world: Array) -> Outcome:
+        """None if there is no world. Raises `OutOfTimeError` if none is found by the caller's limit."""
+        with suppress(OutOfTimeError), stopping_at(self.deadline):
+            return self._proven()
+        with suppress(OutOfTimeError), stopping_at(time.monotonic() + _ROUNDING):
+            self._round(self.latest)
+        if self.world is None and self.guesses:
+            for atoms in self.guesses(time.monotonic() + seconds_left() / 2, True):
+                self._offer_atoms(atoms)
+        if self.world is None:
+            self.deadline, self._pause = time.monotonic() + seconds_left(), np.inf
+            with suppress(OutOfTimeError):
+                return self._proven()
+        if self.world is None:
+            raise OutOfTimeError
         costs, relaxation = self.relaxation.costs, self.relaxation
         loosest = float(np.maximum(costs * relaxation.lower, costs * relaxation.upper).sum())
         gap = min(self.bound, max(loosest, self.score)) - self.score
-        return Outcome(world, self.score, gap if gap > TOLERANCE else 0.0)
+        return self.reduced.outcome(self.world, gap if gap > TOLERANCE else 0.0)
+
+    def _proven(self) -> Outcome | None:
+        self._prove()
+        return None if self.world is None else self.reduced.outcome(self.world, 0.0)
 
     def _prove(self) -> None:
         point = self._tighten(root=True)
@@ -94,7 +95,7 @@ class Search:
                 self.bound = min(self.bound, point.bound)
             if point.bound <= self.score + TOLERANCE:
                 return None
-            if not self.model.separate(point.values) and point.priced:
+            if not self.loop.separate(point.values) and point.priced:
                 return point
             if time.monotonic() > self._next_rounding and self.deadline < np.inf:
                 self._round(point.values)
@@ -110,52 +111,56 @@ class Search:
         return self.relaxation.solve(self.seconds)
 
     def _guess(self) -> None:
-        """Climb from the best world under the hard and one-atom rules, or else from a sparse world."""
-        from mlnparse.inference.local_search.hill_climbing import climb
+        """Climb from the best world under an easier objective, or else from a sparse world."""
+        from mlnparse.inference.local_search.hill_climbing import MAX_CLIMBED_NODES, climb
 
-        self._pause, formulation, network = np.inf, self.formulation, self.network
+        self._pause, network, whole = np.inf, self.network, self.reduced.whole
         until = min(self.deadline, time.monotonic() + 2 * self._patience)
-        simple = formulation.weights.copy()
-        simple[[term.rule for term in network.compiled.soft if len(term.conjunction.hidden) > 1]] = 0
-        if (simple != formulation.weights).any():
-            plain = Formulation(network, simple, formulation.false)
-            model = Model(plain, plain.lower, plain.upper, self.relaxation.make_solver)
-            search = Search(model, (time.monotonic() + until) / 2)
-            search._pause = np.inf
-            with closing(model.relaxation.solver), suppress(OutOfTimeError):
-                search._prove()
-            if search.world is not None:
-                self._offer(search.world)
-        if self.world is None:
-            sparse = repair(network, formulation.false, np.tanh(network.scores / 10) - 2)
-            if sparse is None:
+        for atoms in self.guesses((time.monotonic() + until) / 2, self.world is None) if self.guesses else ():
+            self._offer_atoms(atoms)
+        with suppress(OutOfTimeError), stopping_at(until):
+            if self.world is None:
+                self._repair(np.tanh(network.scores / 10) - 2)
+            if self.world is None:
                 self._round(self.latest)
-            else:
-                self._offer(sparse)
-        if self.world is not None:
-            self._offer(climb(network, formulation.weights, formulation.false, self.world, until))
+            if self.world is not None and max(whole.ends.values(), default=0) <= MAX_CLIMBED_NODES:
+                start = whole.circuit.evaluate(self.world[: whole.base])
+                self._offer_atoms(
+                    climb(whole, self.reduced.weights, impossible_literals(whole), start, until)
+                )
 
     def _needs_branching(self, point: Point) -> bool:
         """An integral point that breaks no row is a world, and becomes the best so far."""
         if len(fractional(point.values[: self.size])):
             return True
-        self.world = self.network.circuit.evaluate(point.values[: self.size] > 0.5)
+        self.world = self.loop.expansion.values(point.values) > 0.5
         self.score = point.bound
         return False
 
     def _round(self, values: Array | None) -> None:
         """Keep a world near a point, or near the scores alone, if it is the best so far."""
-        began, model = time.monotonic(), self.model
-        merits = self.relaxation.costs[: self.size] + self.network.scores * model.expansion.is_sum
+        began, loop = time.monotonic(), self.loop
+        merits = self.relaxation.costs[: self.size] + self.network.scores * loop.expansion.is_sum
         if values is not None:
-            merits = model.expansion.values(values)[: self.size] - 0.5 + 1e-3 * np.tanh(merits / 10)
-        if (world := repair(self.network, self.formulation.false, merits)) is not None:
-            self._offer(world)
+            merits = loop.expansion.values(values)[: self.size] - 0.5 + 1e-3 * np.tanh(merits / 10)
+        self._repair(merits)
         self._next_rounding = time.monotonic() + 1 + 5 * (time.monotonic() - began)
 
+    def _repair(self, merits: Array) -> None:
+        world = repair(self.network, self.formulation.false, merits, self.reduced.forbidden_states)
+        if world is not None:
+            self._offer(world)
+
+    def _offer_atoms(self, atoms: Array) -> None:
+        """The presolver may have fixed some of them to false, which loses nothing."""
+        false, base = self.formulation.false, self.network.base
+        world = self.network.circuit.evaluate(atoms[:base] & ~false[:base])
+        if next(broken(self.network, world, false, self.reduced.forbidden_states), None) is None:
+            self._offer(world)
+
     def _offer(self, world: Array) -> None:
-        score = self.network.objective(world, self.formulation.weights) - self.formulation.constant
-        if score > self.score and world.tobytes() not in self.seen:
+        score = self.reduced.objective(world) - self.formulation.constant
+        if score > self.score and world[: self.network.base].tobytes() not in self.loop.excluded:
             self.world, self.score = world, score
 
     def _hold(self, fixings: dict[int, int]) -> None:
@@ -211,8 +216,6 @@ class Search:
             if not result.finished:
                 raise OutOfTimeError
             result.values[:size] = np.rint(result.values[:size])
-            world = self.network.circuit.evaluate(result.values[:size] > 0.5)
-            if next(broken(self.network, world, self.formulation.false), None) is None:
-                self._offer(world)
-            if self.bound <= self.score + TOLERANCE or not self.model.separate(result.values):
+            self._offer_atoms(self.loop.expansion.values(result.values) > 0.5)
+            if self.bound <= self.score + TOLERANCE or not self.loop.separate(result.values):
                 return

@@ -1,6 +1,8 @@
-"""Atoms that exclude each other and that no rule tells apart, such as the kinds of one edge.
+"""Dominated columns among interchangeable atoms, such as the kinds of one edge.
 
-Only the best of such twins can be in a best world.
+Atoms are interchangeable if they exclude each other and feed exactly the same gates and groups. Any world
+can then trade one for a better one, so of Edge(1, 0, Causal) at 2 and Edge(1, 0, Additional) at 1 only the
+first can be in a best world. This is the parallel-column rule of MIP presolve (Achterberg et al. 2020).
 """
 
 import numpy as np
@@ -12,7 +14,7 @@ from mlnparse.logic.compiled import Term
 from mlnparse.logic.syntax import Value
 
 
-def find_twins(network: GroundNetwork, groups: dict[Term, Groups], exclusive: Array) -> Groups:
+def interchangeable(network: GroundNetwork, groups: dict[Term, Groups], exclusive: Array) -> Groups:
     """`groups` are hard rules on pairs. `exclusive` marks the literals in any at-most-one group."""
     base, random = network.circuit.base, np.random.default_rng(0)
     # Atoms that feed the same gates and groups get the same sum of random 64-bit numbers.
@@ -37,15 +39,15 @@ def _named(network: GroundNetwork, groups: dict[Term, Groups]) -> Array:
             for arg, domain in zip(atom.args, network.domains(atom.name), strict=True)
         )
         named[network.nodes(atom.name)].reshape(network.scope.shape(atom.name))[index] = True
-    for name in (name for _, name in compiled.acyclic if name in compiled.base):
+    for name in {*(name for _, name in compiled.acyclic), *compiled.tabled}.intersection(compiled.base):
         named[network.nodes(name)] = True
     return named
 
 
-def drop_twins(twins: Groups, costs: Array, lower: Array, upper: Array) -> None:
-    """Lower to 0 the upper bound of every twin but the best of its group."""
-    if len(members := twins.members):
-        starts = twins.sizes.cumsum() - twins.sizes
-        merits = np.where(lower[members] > 0, np.inf, np.where(upper[members] > 0, costs[members], -np.inf))
-        worse = merits < np.maximum.reduceat(merits, starts)[twins.labels]
-        upper[members[worse]] = 0
+def dominated(groups: Groups, costs: Array, lower: Array, upper: Array) -> Array:
+    """The columns that are worse than the best possible one of their interchangeable group."""
+    if not len(members := groups.members):
+        return members
+    starts = groups.sizes.cumsum() - groups.sizes
+    merits = np.where(lower[members] > 0, np.inf, np.where(upper[members] > 0, costs[members], -np.inf))
+    return members[merits < np.maximum.reduceat(merits, starts)[groups.labels]]

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import NONE, Array, joined, totals
+from mlnparse.inference.grounding.arrays import NONE, Array, joined, of_negations
 from mlnparse.inference.grounding.ground_network import Groundings, GroundNetwork
 from mlnparse.inference.ilp.constraints import Groups, Rows
+from mlnparse.inference.ilp.dominance import dominated
 from mlnparse.inference.ilp.hard_constraints import pair_groups, segment_rows, structure_of
-from mlnparse.inference.ilp.pairwise_marginals import forbidden_cells, tabled_terms, term_tables
+from mlnparse.inference.ilp.soft_factors import SoftFactors, balance
+from mlnparse.inference.presolve.reduction import Reduced
 from mlnparse.logic.compiled import Term
 
 
@@ -28,35 +30,42 @@ def impossible_literals(network: GroundNetwork, ruled_out: Array = NONE) -> Arra
 class Formulation:
     """Maximise `costs @ x + constant`. Column n is node n; later columns need not be integers."""
 
-    def __init__(self, network: GroundNetwork, weights: Array, false: Array) -> None:
+    def __init__(self, reduced: Reduced, false: Array) -> None:
         """`false` is a mask of literals that may not hold; it never has both a literal and its negation."""
-        self.network, self.weights, self.false = network, weights, false
+        self.reduced, self.false = reduced, false
+        self.network, self.weights = network, weights = reduced.network, reduced.weights
         self.structure = structure = structure_of(network)
+        self.expansion = structure.expansion
         self.size = size = network.circuit.size
-        self.rows, self.tables = [structure.eager], structure.tables
+        self.rows = [structure.eager]
         self.penalties: list[tuple[Term, float | None]] = []
         self.bonuses: list[Groundings] = []
         self.graphs: list[tuple[str, int | None]] = []
-        """Each acyclic predicate, with the column that excuses a cycle if its rule is soft."""
+        """Each acyclic predicate, with the slack column that pays for a cycle if its rule is soft."""
         self._gains = np.zeros(2 * size)
+        """By literal."""
         self._gains[:size] = network.scores
         self._extra_costs: list[Array] = []
-        if tabled := tabled_terms(network, self.tables.blocks, weights):
-            self.tables, columns, values = term_tables(network, self.tables, tabled, weights, self._gains)
-            cells = totals(columns, values, size + len(self.tables.columns) - len(structure.tables.columns))
-            self._gains[:size] += cells[:size]
-            self._add_columns(cells[size:])
         for term in network.compiled.soft:
-            if term.conjunction.hidden and weights[term.rule] and term not in tabled:
+            if term.conjunction.hidden and weights[term.rule]:
                 self._add_soft(term, float(weights[term.rule]))
         self._add_hard()
-        when_false, is_sum = self._gains[: size - 1 : -1], structure.expansion.is_sum
-        costs, constant = structure.expansion.costs(self._gains[:size] - when_false)
-        self.costs, self.constant = np.concatenate((costs, *self._extra_costs)), constant + when_false.sum()
+        when_false, is_sum = of_negations(self._gains), structure.expansion.is_sum
+        gains, self.constant = self._gains[:size] - when_false, float(when_false.sum())
+        self.soft_factors = [SoftFactors(factors, network) for factors in reduced.factors if not factors.hard]
+        balance(self.soft_factors, network, gains, false)
+        self.constant += sum(family.add_gains(gains) for family in self.soft_factors)
+        costs, constant = structure.expansion.costs(gains)
+        self.costs, self.constant = np.concatenate((costs, *self._extra_costs)), self.constant + constant
         self.lower, self.upper = np.zeros(len(self.costs)), np.ones(len(self.costs))
-        self.lower[:size], self.upper[:size] = false[: size - 1 : -1] & ~is_sum, ~(false[:size] | is_sum)
-        for term in (term for term, weight in self.penalties if weight is None):
-            self.upper[forbidden_cells(network, self.tables, term)] = 0
+        self.lower[:size], self.upper[:size] = of_negations(false) & ~is_sum, ~(false[:size] | is_sum)
+
+    def drop_dominated(self) -> None:
+        """This keeps a best world, but not the next best."""
+        if self.reduced.passes.allows("dominance"):
+            columns = dominated(self.structure.interchangeable, self.costs, self.lower, self.upper)
+            self.upper[columns] = 0
+            self.reduced.passes.note("dominance", len(columns) > 0)
 
     def _add_columns(self, costs: Array) -> int:
         self._extra_costs.append(costs)
@@ -67,7 +76,8 @@ class Formulation:
         more: list[Rows] = []
         for term in network.compiled.hard:
             if not (groups := pair_groups(network, term)):
-                self.penalties += [(term, None)] * (len(term.conjunction.hidden) > 1)
+                if len(term.conjunction.hidden) > 1:
+                    self.penalties.append((term, None))
             elif term.conjunction.uses_facts:
                 more.append(groups.at_most_one())
         if self.false is not structure.false:

@@ -9,7 +9,6 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import (
     FALSE,
-    NONE,
     TRUE,
     Array,
     joined,
@@ -18,11 +17,11 @@ from mlnparse.inference.grounding.arrays import (
     spread,
 )
 from mlnparse.inference.grounding.circuit import Layer, hidden_literals
+from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.joins import join_all
 from mlnparse.inference.ilp.constraints import Expansion, Groups, Rows
-from mlnparse.inference.ilp.dominance import find_twins
-from mlnparse.inference.ilp.pairwise_marginals import Blocks, Tables, gate_tables
+from mlnparse.inference.ilp.dominance import interchangeable
 from mlnparse.logic.compiled import Pairs, Term
 
 # There are many rows this short and few are ever violated, so they wait in the pool.
@@ -61,19 +60,24 @@ class Structure:
         terms = [term for term in network.compiled.hard if not term.conjunction.uses_facts]
         groups = {term: found for term in terms if (found := pair_groups(network, term))}
         labels = list(self._exclusions(network, list(groups.values())))
-        self.twins = find_twins(network, groups, np.any([self.false & False, *(a >= 0 for a in labels)], 0))
+        exclusive = np.zeros(len(self.false), bool)
+        for label in labels:
+            exclusive |= label >= 0
+        self.interchangeable = interchangeable(network, groups, exclusive)
         self._sums: list[Array] = []
         self._blocks: list[tuple[Array, Array]] = []
         self._taken = np.zeros(circuit.size, bool)
         sums = [self._find_sums(layer, labels) for layer in circuit.layers]
         self.sums = joined(self._sums)
         """The outputs of the gates that are sums."""
-        blocks = Groups.of(joined([keys for keys, _ in self._blocks]), joined([m for _, m in self._blocks]))
-        self.tables = Tables(Blocks(blocks, circuit.size), NONE, NONE)
+        self.blocks = Groups.of(
+            joined([keys for keys, _ in self._blocks]), joined([m for _, m in self._blocks])
+        )
+        """Disjoint groups of hidden atoms of which exactly one is true."""
         eager, others = [], [group.at_most_one() for group in groups.values()]
         for layer, is_sum in zip(circuit.layers, sums, strict=True):
-            self.tables, is_cell = gate_tables(self.tables, layer, ~is_sum)
-            stated = ~(is_sum | is_cell)
+            check_deadline()
+            stated = ~is_sum
             stated[layer.gates[layer.inputs == TRUE]] &= not layer.disjunctive
             eager.append(self._needs_inputs(layer, stated))
             others.append(self._follows_inputs(layer, stated))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import NONE, Array, matches, ranks, totals
+from mlnparse.inference.grounding.deadline import OutOfTimeError
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.solvers import Solver
 
@@ -19,10 +20,6 @@ _FEW_COLUMNS = 300
 _FIRST_COLUMNS_OF_A_ROW = 6
 _FEW_ROWS = 200
 _GAIN = 1e-7
-
-
-class OutOfTimeError(Exception):
-    """The time limit passed during a step of the search."""
 
 
 class Point(NamedTuple):

@@ -16,7 +16,7 @@ from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.logic.compiled import Term
 
 # The most rows that one family adds in a round. Early solutions can break millions.
-_ROUND = 50_000
+ROUND = 50_000
 
 
 class Probe(NamedTuple):
@@ -75,14 +75,14 @@ class Penalty:
         for literals, amounts in self.network.candidates(self.term, probe.support):
             values = probe.literals[literals]
             broken = (values.sum(0) > len(literals) - 1 + TOLERANCE).nonzero()[0]
-            if len(broken) > _ROUND and self.weight is None:
-                broken = broken[np.argpartition(-values.sum(0)[broken], _ROUND)[:_ROUND]]
+            if len(broken) > ROUND and self.weight is None:
+                broken = broken[np.argpartition(-values.sum(0)[broken], ROUND)[:ROUND]]
             if not len(broken):
                 continue
             keys = zip(*np.sort(literals[:, broken], 0).tolist(), strict=True)
             for key, cost in zip(keys, (amounts[broken] * (self.weight or 1)).tolist(), strict=True):
                 costs[key] = costs.get(key, 0) + cost
-            if len(costs) >= _ROUND + len(self._charged):
+            if len(costs) >= ROUND + len(self._charged):
                 break
         if self.weight is not None:
             # Groundings with the same literals share a column. A later round may find more of them.
@@ -111,7 +111,7 @@ class Bonus:
 
     def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
         values = probe.literals[self.literals]
-        unearned = ((values[0] > values[1:].min(0) + TOLERANCE) & self._waiting).nonzero()[0][: 4 * _ROUND]
+        unearned = ((values[0] > values[1:].min(0) + TOLERANCE) & self._waiting).nonzero()[0][: 4 * ROUND]
         if len(unearned):
             self._waiting[unearned] = False
             others = self.literals[1:, unearned]

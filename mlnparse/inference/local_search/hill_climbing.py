@@ -6,13 +6,14 @@ import numpy as np
 
 from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.deadline import OutOfTimeError
 from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.local_search.neighbours import narrow_moves, wide_moves
 from mlnparse.inference.local_search.repair import broken
 
 # One round weighs every change, which past this many nodes takes longer than it is worth.
-_MAX_NODES = 50_000
+MAX_CLIMBED_NODES = 50_000
 _TRIES = 60
 
 
@@ -20,10 +21,10 @@ def climb(network: GroundNetwork, weights: Array, false: Array, world: Array, de
     """A world that scores no less. `false` is a mask of the literals that may not hold."""
     kinds, failures = [narrow_moves, wide_moves], 0
     score = network.objective(world, weights)
-    while failures < len(kinds) and network.circuit.size <= _MAX_NODES and time.monotonic() < deadline:
+    while failures < len(kinds) and time.monotonic() < deadline:
         try:
             gains = _gains(moves := kinds[0](network, world)[0], weights, false)
-        except LimitError:
+        except (LimitError, OutOfTimeError):
             break
         before, taken = score, np.zeros(network.circuit.base, bool)
         # The gains are those of each change alone, so each is checked again after the ones before it.

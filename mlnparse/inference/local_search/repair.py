@@ -1,19 +1,25 @@
 """Turns any point into a world that satisfies the hard rules, quickly and with no promise of success."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.circuit import Circuit
 from mlnparse.inference.grounding.cycles import cycle_keys, graph_of, short_cycles, strong_components
+from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
+
+MoreSets = Callable[[Array], Iterator[Array]]
+"""Finds in a world what `broken` does, for hard rules that the network does not hold."""
 
 _ROUNDS = 200
 _CALM_ROUNDS = 20
 
 
-def broken(network: GroundNetwork, world: Array, false: Array) -> Iterator[Array]:
+def broken(
+    network: GroundNetwork, world: Array, false: Array, also: MoreSets | None = None
+) -> Iterator[Array]:
     """Sets of literals that are all true and must not be, as arrays of (literal, set). `false` is a mask."""
     if len(wrong := (world & false).nonzero()[0]):
         yield np.where(wrong < network.circuit.size, wrong, wrong - len(world))[None]
@@ -23,6 +29,7 @@ def broken(network: GroundNetwork, world: Array, false: Array) -> Iterator[Array
             graph = graph_of(world[network.nodes(name)], size)
             for cycle in (cycle for part in strong_components(graph) for cycle in short_cycles(graph, part)):
                 yield cycle_keys(cycle, size)[:, None] + network.offsets[name]
+    yield from also(world) if also else ()
     support = network.support(world)
     for term in network.compiled.hard:
         for literals, _ in network.candidates(term, support) if len(term.conjunction.hidden) > 1 else ():
@@ -31,15 +38,16 @@ def broken(network: GroundNetwork, world: Array, false: Array) -> Iterator[Array
                 break
 
 
-def repair(network: GroundNetwork, false: Array, merits: Array) -> Array | None:
+def repair(network: GroundNetwork, false: Array, merits: Array, also: MoreSets | None = None) -> Array | None:
     """Start from the atoms whose merit is above 0, and give up the literals with the least merit first."""
     circuit, random = network.circuit, np.random.default_rng(0)
     merits = np.concatenate((merits, -merits[::-1]))
     merits[false], merits[false[::-1]] = -np.inf, np.inf
     atoms = merits[: circuit.base] > 0
     for attempt in range(_ROUNDS):
+        check_deadline()
         world = circuit.evaluate(atoms)
-        if not (sets := list(broken(network, world, false))):
+        if not (sets := list(broken(network, world, false, also))):
             return world
         # Making atoms false settles more often than making them true. Noise breaks any deadlock.
         calm = attempt < _CALM_ROUNDS

@@ -131,8 +131,8 @@ class Factors:
         for rule, gain, nodes, offset, size in self._graphs():
             edges = {node: divmod(node - offset, size) for node in nodes.tolist()}
             home(nodes[self.open[nodes]][0]).graphs[rule] = gain, edges
-        blocks, rivals = structure_of(network).tables.blocks, [0, *atom_blocks(network).tolist()]
-        owners = blocks.of[blocks.members]
+        blocks, rivals = structure_of(network).blocks, [0, *atom_blocks(network).tolist()]
+        owners = blocks.labels
         undecided = np.bincount(owners, self.settled[~blocks.members])[owners] == 0
         block_of = dict(zip(blocks.members[undecided].tolist(), owners[undecided].tolist(), strict=True))
         for atom in self.open[: network.circuit.base].nonzero()[0].tolist():

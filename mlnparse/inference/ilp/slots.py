@@ -1,0 +1,59 @@
+"""Between the states of factors' slots and the LP's nodes. The state "none" is 1 less the sum of the rest."""
+
+import numpy as np
+
+from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
+from mlnparse.inference.ilp.separation import Probe
+from mlnparse.inference.presolve.tables import Factors
+
+
+def along(place: int, arity: int, values: Array) -> Array:
+    """Values by (factor, state) of one slot, shaped to broadcast against the factors' tables."""
+    return values.reshape(len(values), *[1] * place, values.shape[1], *[1] * (arity - place - 1))
+
+
+def others(place: int, arity: int) -> tuple[int, ...]:
+    """The tables' axes for every slot but one."""
+    return tuple(1 + other for other in range(arity) if other != place)
+
+
+class Slots:
+    def __init__(self, factors: Factors, network: GroundNetwork) -> None:
+        self.factors = factors
+        self._nodes = [network.nodes(slot.name) for slot in factors.slots]
+
+    def distributions(self, place: int, probe: Probe) -> Array:
+        """(variable, state): the point's marginals for all the variables of a slot's predicate."""
+        slot = self.factors.slots[place]
+        labels = slot.by_label(probe.literals[self._nodes[place]])
+        return np.concatenate((1 - labels.sum(1, keepdims=True), labels), 1) if slot.optional else labels
+
+    def marginals(self, chosen: Array, probe: Probe) -> list[Array]:
+        """For each slot of the chosen factors, (factor, state)."""
+        found = []
+        for slot, nodes, scope in zip(self.factors.slots, self._nodes, self.factors.scopes, strict=True):
+            labels = slot.by_label(probe.literals[nodes])[scope[chosen]]
+            found.append(
+                np.concatenate((1 - labels.sum(1, keepdims=True), labels), 1) if slot.optional else labels
+            )
+        return found
+
+    def on(self, place: int, probe: Probe) -> Array:
+        """The factors in which an optional slot is not wholly "none"."""
+        labels = self.factors.slots[place].by_label(probe.literals[self._nodes[place]] > TOLERANCE)
+        return np.logical_or.reduce(labels, 1)[self.factors.scopes[place]].nonzero()[0]
+
+    def linear(self, place: int, chosen: Array | slice, values: Array) -> tuple[Array, Array, Array]:
+        """Values by (factor, state) as nodes and coefficients by (factor, label), and a constant for each."""
+        slot, variables = self.factors.slots[place], self.factors.scopes[place, chosen]
+        nodes = self._nodes[place].start + slot.keys(variables[:, None], np.arange(slot.labels))
+        if slot.optional:
+            return nodes, values[:, 1:] - values[:, :1], values[:, 0]
+        return nodes, values, np.zeros(len(values))
+
+    def entries(self, place: int, chosen: Array, values: Array) -> tuple[tuple[Array, Array, Array], Array]:
+        """The same as entries of a row for each factor, without the zeros."""
+        nodes, coefficients, constants = self.linear(place, chosen, values)
+        kept = coefficients.nonzero()
+        return (kept[0], nodes[kept], coefficients[kept]), constants

@@ -1,0 +1,39 @@
+"""The compiler's passes by name, in the order in which they run. Each is exact, so any may be left out."""
+
+from dataclasses import dataclass, field
+
+PASSES = {
+    # Known algorithms, on the part of the problem that they cover: combinatorial/
+    "viterbi": "a chain of labels, with any small counts in its states",
+    "decomposer": "items that share one structure, solved together as arrays",
+    "max-product": "a forest of labels",
+    "minimum cut": "true-or-false atoms whose rules all favour agreement",
+    "assignment": "a matching",
+    "arborescence": "one head each, and no cycle",
+    # Before grounding: presolve/
+    "tables": "rules over a few labelled items become tables of joint values",
+    "dual fixing": "atoms that cannot pay are false, and nothing is grounded for them",
+    "demand": "quantifiers and definitions are grounded only where a rule reads them",
+    # On the integer program: ilp/
+    "equivalences": "atoms that imply each other share a column",
+    "products": "conjunctions of exclusive atoms with a common atom share one row",
+    "dominance": "of exclusive atoms that no rule tells apart, only the best is kept",
+    "cliques": "pairwise exclusions are joined into cliques",
+    "components": "independent parts are searched separately",
+    "enumeration": "tiny parts are enumerated together",
+}
+
+
+@dataclass
+class Passes:
+    """Which passes may run in a solve, and which did something."""
+
+    skipped: frozenset[str] = frozenset()
+    fired: set[str] = field(default_factory=set)
+
+    def allows(self, name: str) -> bool:
+        return name not in self.skipped
+
+    def note(self, name: str, did_something: bool = True) -> None:
+        if did_something:
+            self.fired.add(name)

@@ -1,0 +1,182 @@
+"""Random programs that start from a shape that some pass looks for, and then stray from it."""
+
+import random
+
+from tests.enumerator import HIDDEN, Case, Maker, with_evidence
+
+NEXT = ("i", 1)
+
+
+def atom(name, *args):
+    return "atom", name, args
+
+
+def no(formula):
+    return "!", formula
+
+
+def both(*parts):
+    return "^", *parts
+
+
+def weight(rng, hard=0.3):
+    return None if rng.random() < hard else round(rng.gauss(0, 1.5), 2)
+
+
+def signed(rng, formula):
+    return formula if rng.random() < 0.7 else no(formula)
+
+
+def label(rng, variable):
+    return variable if rng.random() < 0.6 else rng.choice("AB")
+
+
+def costing(rng, body, factor=None):
+    """A hard rule against the body, or a soft one either way."""
+    given = weight(rng)
+    return (None, no(body), None) if given is None else (given, body, factor)
+
+
+def bound(rng, name, body):
+    return (
+        None,
+        ("COUNT", name, body, *rng.choice([("<=", 1), ("<=", 1), ("=", 1), ("=", 1), ("<=", 2), (">=", 1)])),
+        None,
+    )
+
+
+def label_pair(rng, other, *conditions):
+    first, second = atom("L", "i", label(rng, "a")), atom("L", other, label(rng, rng.choice("ab")))
+    if rng.random() < 0.2:
+        second = "EXIST", "b", both(atom("L", other, "b"), ("compare", "<=", "b", "B"))
+    return both(signed(rng, first), signed(rng, second), *conditions)
+
+
+def chain(rng, case):
+    if rng.random() < 0.4:
+        case.definitions["D"] = ["a", "b", "i"], both(atom("L", "i", "a"), atom("L", NEXT, "b"))
+    rules = [
+        costing(rng, label_pair(rng, NEXT), rng.choice([None, ("i", "i")])) for _ in range(rng.randint(1, 3))
+    ]
+    return rules + [bound(rng, "i", atom("L", "i", rng.choice("ABa"))) for _ in range(rng.randint(0, 2))]
+
+
+def labelled_graph(rng, case):
+    edge = atom("F", "i", "j")
+    return [costing(rng, label_pair(rng, "j", edge), rng.choice([None, ("i", "j")])) for _ in range(2)]
+
+
+def triples(rng, case):
+    third = signed(rng, atom("L", "k", label(rng, "b")))
+    order = ("compare", "<", "i", "j"), ("compare", "<", "j", "k")
+    return [costing(rng, label_pair(rng, "j", third, *order)) for _ in range(3)]
+
+
+def switched(rng, case):
+    return [costing(rng, label_pair(rng, "j", atom("P", rng.choice("ij")))) for _ in range(3)]
+
+
+def copies(rng, case):
+    body = both(signed(rng, atom("E", "k", "i")), signed(rng, atom("E", "k", "j")))
+    edge = rng.choice([("compare", "=", "j", NEXT), both(atom("F", "i", "j"), ("compare", "<", "i", "j"))])
+    return [costing(rng, both(body, edge), rng.choice([None, ("i", "j")]))]
+
+
+def agreement(rng, case):
+    first, second, edge = atom("P", "i"), atom(rng.choice("PQ"), "j"), atom("F", "i", "j")
+    bodies = [
+        ("=>", both(edge, first), second),
+        ("=>", edge, ("<=>", first, second)),
+        both(edge, first, second),
+    ]
+    return [
+        (rng.choice([None, 0.7, 1.3, 2]), body, None) for body in rng.sample(bodies[:2], rng.randint(1, 2))
+    ] + [(0.4, bodies[2], None)]
+
+
+def matching(rng, case):
+    name, column = ("E", "j") if "E" in case.hidden else ("L", "a")
+    chosen = atom(name, "i", column)
+    return [bound(rng, column, chosen), bound(rng, "i", chosen)]
+
+
+def tree(rng, case):
+    root = no(("EXIST", "j", atom("E", "i", "j")))
+    case.definitions["D"] = ["i"], root
+    one_head = no(both(atom("E", "i", "j"), atom("E", "i", "k"), ("compare", "<", "j", "k")))
+    heads = [
+        (None, one_head, None),
+        (None, ("COUNT", "j", atom("E", "i", "j"), "<=", 1), None),
+        (None, ("COUNT", "i", atom("E", "i", "j"), "<=", 1), None),
+    ]
+    more = [
+        bound(rng, "i", atom("D", "i")),
+        bound(rng, "i", atom("E", "i", 0)),
+        (None, ("<=>", atom("D", "i"), ("compare", "=", "i", 0)), None),
+    ]
+    return [rng.choice(heads), (None, ("ACYCLIC", "E"), None), *rng.sample(more, rng.randint(0, 2))]
+
+
+def second_order(rng, case):
+    case.definitions["G"] = ["i", "j", "k"], both(atom("E", "i", "j"), atom("E", "j", "k"))
+    siblings = both(atom("E", "i", "k"), atom("E", "j", "k"), ("compare", "<", "i", "j"))
+    return [bound(rng, "j", atom("E", "i", "j")), (weight(rng, 0), siblings, None)]
+
+
+def relation(rng, case):
+    symmetric = "=>", atom("E", "i", "j"), signed(rng, atom("E", "j", "i"))
+    transitive = "=>", both(atom("E", "i", "j"), atom("E", "j", "k")), atom("E", "i", "k")
+    return [(None, symmetric, None), (weight(rng, 0.7), transitive, None)]
+
+
+def packing(rng, case):
+    name = rng.choice([name for name in "EL" if name in case.hidden])
+    first, second = (atom(name, unit, "a" if name == "L" else "k") for unit in "ij")
+    near = "v", atom("F", "i", "j"), atom("F", "j", "i")
+    return [(None, no(both(first, second, near, ("compare", "<", "i", "j"))), None)]
+
+
+def support(rng, case):
+    needs = "EXIST", "j", both(atom("L", "j", rng.choice("AB")), atom("F", "j", "i"))
+    if rng.random() < 0.5:
+        case.definitions["D"], needs = (["i"], needs), atom("D", "i")
+    return [(weight(rng, 0.7), ("=>", both(atom("L", "i", "B"), atom("O", "i")), needs), None)]
+
+
+def kinds(rng, case):
+    case.definitions["D"] = ["i"], ("EXIST", "a", atom("L", "i", "a"))
+    neighbours = both(atom("D", "i"), atom("D", "j"), atom("F", "i", "j"))
+    return [(None, ("COUNT", "a", atom("L", "i", "a"), "<=", 1), None), costing(rng, neighbours)]
+
+
+# Each shape, with the hidden predicates and sizes that it may have.
+SHAPES = [
+    (chain, ["L", 4, 3], ["L", 6, 2]),
+    (labelled_graph, ["L", 4, 3], ["L", 5, 2]),
+    (triples, ["L", 4, 3]),
+    (switched, ["LP", 3, 3], ["LP", 4, 2]),
+    (copies, ["E", 3, 2]),
+    (agreement, ["PQ", 5, 2]),
+    (matching, ["E", 3, 2], ["L", 4, 3], ["L", 2, 3]),
+    (tree, ["E", 3, 2], ["E", 3, 2], ["E", 4, 2]),
+    (second_order, ["E", 3, 2]),
+    (relation, ["E", 3, 2], ["EP", 3, 2]),
+    (packing, ["L", 5, 2], ["L", 6, 2], ["L", 4, 3], ["E", 3, 2]),
+    (support, ["L", 4, 3]),
+    (kinds, ["L", 4, 3]),
+]
+
+
+def shaped_case(seed):
+    rng = random.Random(seed)
+    shape, *sizes = SHAPES[seed % len(SHAPES)]
+    names, units, labels = rng.choice(sizes)
+    domains = {"n": list(range(units)), "c": ["A", "B", "C"][:labels]}
+    exclusive = rng.random() < (0.3 if shape in (packing, support, kinds, matching) else 0.8)
+    case = Case(domains, {name: HIDDEN[name] for name in names}, exclusive)
+    case.rules = shape(rng, case)
+    if "L" in names and not exclusive and rng.random() < 0.4:
+        case.rules.append(bound(rng, "a", atom("L", "i", "a")))
+    if rng.random() < 0.3:
+        case.rules.append(Maker(rng, case).rule())
+    return with_evidence(rng, case)
