@@ -15,6 +15,7 @@ Globerson and Jaakkola 2007), after which most factors of a usual problem agree.
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -165,7 +166,8 @@ def _exact_at(tables: Array, states: Sequence[Array], order: Sequence[int]) -> l
     tables = tables.transpose(0, *(1 + place for place in order))
     for step, place in enumerate(order):
         later = [states[other] for other in order[step + 1 :]]
-        sliced = tables[each, *[slice(None)] * (step + 1), *later] if later else tables
+        index: Any = (each, ..., *later)
+        sliced = tables[index] if later else tables
         for earlier, other in enumerate(order[:step]):
             sliced = sliced - along(earlier, step + 1, potentials[other])
         potentials[place] = sliced.max(tuple(range(1, step + 1))) if step else sliced
