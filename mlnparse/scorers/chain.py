@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlnparse.scorers.features import Floats, Integers
+from mlnparse.structures.forward_backward import messages
 
 
 def forward_backward(
@@ -18,21 +19,17 @@ def forward_backward(
     sizes = np.asarray(lengths)
     starts = (np.cumsum(sizes) - sizes)[np.argsort(-sizes, kind="stable")]
     running = len(sizes) - np.searchsorted(np.sort(sizes), np.arange(sizes.max()), "right")
-    steps = [starts[:count] + step for step, count in enumerate(running)]
-    peaks = labels.max(1)
+    order = np.concatenate([starts[:count] + step for step, count in enumerate(running)])
+    peaks, moves = labels.max(1), np.exp(transitions, dtype=np.float64)
     emitted = np.exp(labels - peaks[:, None], dtype=np.float64)
-    moves = np.exp(transitions, dtype=np.float64)
-    forward, backward, totals = emitted.copy(), np.ones_like(emitted), np.ones(len(labels))
-    for step, units in enumerate(steps):
-        reached = forward[units] * (forward[units - 1] @ moves) if step else forward[units]
-        totals[units] = total = reached.sum(1)
-        forward[units] = reached / total[:, None]
-    emitted /= totals[:, None]
-    for units in reversed(steps[1:]):
-        backward[units - 1] = (emitted[units] * backward[units]) @ moves.T
+    found = messages(emitted[order], [moves] * len(running), running.tolist())
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
     later = followers(lengths)
-    expected = moves * (forward[later - 1].T @ (emitted * backward * weights[:, None])[later])
-    return float(weights @ (np.log(totals) + peaks)), forward * backward, expected
+    arriving = found.arriving[places[later]] * weights[later, None]
+    expected = moves * (found.forward[places[later - 1]].T @ arriving)
+    partition = weights @ (np.log(found.totals[places]) + peaks)
+    return float(partition), (found.forward * found.backward)[places], expected
 
 
 def followers(lengths: Sequence[int]) -> Integers:
