@@ -26,12 +26,15 @@ class EncoderDescription:
     """`name` is a Hugging Face repository or the path of a folder, and `revision` pins its contents.
 
     `layers` count from 1. The pooling `low` reads the first of them, and the others read the last.
+    `centred` chooses how the default encoder is rounded to int8. It is closer to float, but a scorer needs
+    the rounding that it was trained on.
     """
 
     name: str
     revision: str | None
     layers: tuple[int, ...]
     tuned: TunedWeights | None = None
+    centred: bool = False
 
     @property
     def is_local(self) -> bool:
@@ -39,8 +42,12 @@ class EncoderDescription:
 
     def stored(self) -> dict[str, Any]:
         """A description for JSON. Any tuned weights are named by their digest, and stored apart."""
-        tuned = {"tuned": self.tuned.digest} if self.tuned else {}
-        return {"name": self.name, "revision": self.revision, "layers": list(self.layers), **tuned}
+        stored: dict[str, Any] = {"name": self.name, "revision": self.revision, "layers": list(self.layers)}
+        if self.tuned:
+            stored["tuned"] = self.tuned.digest
+        if self.centred:
+            stored["centred"] = True
+        return stored
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any], tuned: TunedWeights | None = None) -> Self:
@@ -49,7 +56,9 @@ class EncoderDescription:
             tuned = None
         elif tuned is None or tuned.digest != stored["tuned"]:
             raise ValueError("the fine-tuned encoder's file is missing or has changed")
-        return cls(stored["name"], stored["revision"], tuple(stored["layers"]), tuned)
+        return cls(
+            stored["name"], stored["revision"], tuple(stored["layers"]), tuned, stored.get("centred", False)
+        )
 
 
 DEFAULT_ENCODER = EncoderDescription(

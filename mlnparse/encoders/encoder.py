@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -141,13 +142,14 @@ def shared_encoder(description: EncoderDescription, device: str = "cpu") -> Enco
 def open_encoder(description: EncoderDescription, device: str = "cpu") -> Encoder:
     """The default encoder runs in int8 on the device `cpu`, where it can. All else runs in float."""
     check_device(device)
-    if description == DEFAULT_ENCODER and device == "cpu":
+    if replace(description, centred=DEFAULT_ENCODER.centred) == DEFAULT_ENCODER and device == "cpu":
         with suppress(ImportError, NotImplementedError):
             from mlnparse.encoders.quantised import QuantisedTransformer
 
             tokenizer, path = tokenizer_of(description), file_of(description, WEIGHTS)
             with reading(description, path.parent):
-                return Encoder(description, tokenizer, QuantisedTransformer(path, description.layers))
+                quantised = QuantisedTransformer(path, description.layers, description.centred)
+            return Encoder(description, tokenizer, quantised)
     with importing("this encoder", "use a -fast model"):
         from mlnparse.encoders.pretrained import PretrainedTransformer
 

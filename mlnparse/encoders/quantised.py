@@ -3,6 +3,11 @@
 This is the one forward pass that is ours. On a CPU it is several times as fast as `transformers`, and starts
 sooner. PyTorch's own int8 product is a plain loop on ARM and on x86 without AVX-512.
 
+A few channels of a layer's input are far larger than the rest, and plain int8 rounds the rest away. So each
+is first divided by a size, and its weights are multiplied by the same (Xiao et al. 2023, SmoothQuant). One of
+the two gets only seven bits, since x86 processors without VNNI would overflow. The centred rounding is close
+to float. The uncentred one has a bias, which the models trained on it have learned.
+
 Rounding to integers turns a difference in a float's last bit into a whole step, and each layer makes more of
 them. So the graph keeps to operators that give the same bits with AVX2 and AVX-512, and is run as written.
 After changing it, raise `VERSION` and run benchmarks/speed/drift.py.
@@ -27,13 +32,12 @@ from onnx import TensorProto, helper, numpy_helper
 
 # The mean and spread of each linear layer's input channels, from benchmarks/build/channels.py.
 CHANNELS = Path(__file__).with_name("channels.safetensors")
+# The uncentred rounding's size for each of those channels. Stored models depend on them: never change them.
+SIZES = Path(__file__).with_name("sizes.safetensors")
 # Part of the key under which states are cached.
-VERSION = 2
+VERSION = 3
 HEADS, HEAD_WIDTH = 12, 64
 FIRST_POSITION = 2
-# Seven bits for the weights: with eight, x86 processors without VNNI overflow.
-WEIGHT_LEVELS, INPUT_LEVELS = 63, 127
-INPUT_ZERO = 128
 LEAST_SPREAD = 0.1
 # The operators that ONNX Runtime adds to the standard.
 CONTRIBUTED = "com.microsoft"
@@ -42,10 +46,10 @@ CONTRIBUTED = "com.microsoft"
 class QuantisedTransformer:
     """Gives the states of the layers numbered in `layers` (from 1)."""
 
-    form = f"int8 {VERSION}"
     window = 512
 
-    def __init__(self, path: Path, layers: Sequence[int]) -> None:
+    def __init__(self, path: Path, layers: Sequence[int], centred: bool) -> None:
+        self.form = f"int8 {VERSION}"
         weights = safe_open(path, "pt")
         # The table is mapped, not read: only the rows of the tokens that occur take memory.
         self._words = weights.get_tensor("roberta.embeddings.word_embeddings.weight").numpy()
@@ -58,7 +62,7 @@ class QuantisedTransformer:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False  # it would keep a plan for every length of text
         options.add_session_config_entry("session.force_spinning_stop", "1")  # PyTorch needs the cores next
-        graph = _Graph(weights).serialised(layers)
+        graph = _Graph(weights, centred).serialised(layers)
         try:
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # its errors share no other base class
@@ -71,20 +75,23 @@ class QuantisedTransformer:
 
 
 class _Rounded(NamedTuple):
-    """A layer's input x as (integers - INPUT_ZERO) * steps * sizes + means, with a step for each token."""
+    """A layer's input x as (integers - zero) * steps * sizes + means, with a step for each token."""
 
     integers: str
+    zero: str
     steps: str
     sizes: Tensor
-    means: Tensor
+    means: Tensor | None
+    weight_levels: int
 
 
 class _Graph:
     """Writes the forward pass. Each method adds nodes, and returns the name of their result."""
 
-    def __init__(self, weights: Any) -> None:
+    def __init__(self, weights: Any, centred: bool) -> None:
         self._weights = weights
-        self._channels = load_file(CHANNELS)
+        self._channels = load_file(CHANNELS if centred else SIZES)
+        self._rounded = self._centred if centred else self._uncentred
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIBUTED, 1)]
         self._model = helper.make_model(helper.make_graph([], "encoder", [], []), opset_imports=opsets)
         self._model.ir_version = 8
@@ -125,30 +132,49 @@ class _Graph:
     def _linear(self, inputs: str, name: str) -> str:
         return self._product(self._rounded(inputs, name), name)
 
-    def _rounded(self, inputs: str, name: str) -> _Rounded:
-        """A few channels are far larger than the rest, and plain int8 rounds the rest away.
-
-        So each is first centred, and divided by the root of its spread (after Xiao et al. 2023, SmoothQuant).
-        """
+    def _centred(self, inputs: str, name: str) -> _Rounded:
+        """Eight bits, symmetric, for channels that are centred and divided by the root of their spread."""
         means, spreads = self._channels[name].float()
         # NumPy's root is correctly rounded on every processor.
         sizes = torch.from_numpy(np.sqrt(spreads.clamp(min=LEAST_SPREAD).numpy()))
         even = self._node("Mul", self._node("Sub", inputs, means), 1 / sizes)
         peaks = self._node("ReduceMax", self._node("Abs", even), axes=[1])
-        steps = self._node("Div", peaks, np.float32(INPUT_LEVELS))
-        zeros = self._node("Expand", np.uint8(INPUT_ZERO), self._node("Shape", inputs, end=1))
-        integers = self._node("QuantizeLinear", even, self._node("Reshape", steps, [-1]), zeros, axis=0)
-        return _Rounded(integers, steps, sizes, means)
+        steps, zero = self._node("Div", peaks, np.float32(127)), self._constant(np.uint8(128))
+        return _Rounded(self._integers(even, steps, zero), zero, steps, sizes, means, weight_levels=63)
+
+    def _uncentred(self, inputs: str, name: str) -> _Rounded:
+        """Seven bits, over the range that the window spans once each token is divided by its peak."""
+        sizes = self._channels[name]
+        even = self._node("Mul", inputs, 1 / sizes)
+        highs, lows = (self._node(reduction, even, axes=[1]) for reduction in ("ReduceMax", "ReduceMin"))
+        depths = self._node("Neg", lows)
+        peaks = self._node("Max", highs, depths)
+        above, below = (
+            self._node("Relu", self._node("ReduceMax", self._node("Div", side, peaks), keepdims=0))
+            for side in (highs, depths)
+        )
+        step = self._node("Div", self._node("Add", above, below), np.float32(127))
+        # A peak often lies exactly between two integers. The models were trained with it rounded outwards.
+        finer = self._node("Mul", step, np.float32(1 - 1e-6))
+        zero = self._node("QuantizeLinear", below, finer)
+        integers = self._integers(even, self._node("Mul", peaks, finer), zero)
+        return _Rounded(integers, zero, self._node("Mul", peaks, step), sizes, None, weight_levels=127)
+
+    def _integers(self, values: str, steps: str, zero: str) -> str:
+        steps = self._node("Reshape", steps, [-1])
+        zeros = self._node("Expand", zero, self._node("Shape", steps))
+        return self._node("QuantizeLinear", values, steps, zeros, axis=0)
 
     def _product(self, inputs: _Rounded, name: str) -> str:
         """A linear layer with a scale for each output. Its weights and bias undo the evening of the input."""
         weight, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
-        # In double precision, so that the order in which a processor adds is lost in the rounding.
-        bias = (bias + weight.double() @ inputs.means.double()).float()
+        if inputs.means is not None:
+            # In double precision, so that the order in which a processor adds is lost in the rounding.
+            bias = (bias + weight.double() @ inputs.means.double()).float()
         weight = weight * inputs.sizes
-        scales = weight.abs().amax(1) / WEIGHT_LEVELS
+        scales = weight.abs().amax(1) / inputs.weight_levels
         integers = weight.div_(scales[:, None]).round_().to(torch.int8).T
-        operands = (inputs.integers, integers, np.float32(1), scales, np.uint8(INPUT_ZERO))
+        operands = (inputs.integers, integers, np.float32(1), scales, inputs.zero)
         product = self._node("MatMulIntegerToFloat", *operands, domain=CONTRIBUTED)
         return self._node("Add", self._node("Mul", product, inputs.steps), bias)
 

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
+from mlnparse.encoders.description import DEFAULT_ENCODER
 from mlnparse.errors import InputError
 from mlnparse.pipeline.checks import Item, labelled
 from mlnparse.pipeline.model import ANY, Model
@@ -63,6 +65,9 @@ def train(
         from mlnparse.encoders.pretrained import describe
 
         run = replace(run, encoder=describe(encoder))
+    if run.encoder == DEFAULT_ENCODER and (device != "cpu" or not find_spec("onnxruntime")):
+        # Training reads float vectors, so in int8 the model needs the rounding that is close to them.
+        run = replace(run, encoder=replace(run.encoder, centred=True))
     corpora: dict[str, list[Document]] = {}
     for document in (labelled(item, chosen) for item in documents):
         corpora.setdefault(str(document.language) if chosen.by_language else ANY, []).append(document)

@@ -3,16 +3,20 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
+import mlnparse
 from mlnparse import InputError
 from mlnparse.encoders.description import DEFAULT_ENCODER
 from mlnparse.encoders.encoder import open_encoder, shared_encoder
 from mlnparse.scorers.settings import VIEWS
 
+STORED = Path(__file__).parents[1] / "version1" / "stored"
 TEXT = "Buses should be free. 運賃が下がれば、車は減るからだ。 Fewer cars make for cleaner air."
 SPANS = [(0, 21), (22, 38), (39, len(TEXT))]
 
@@ -22,8 +26,29 @@ def in_float():
     return shared_encoder(DEFAULT_ENCODER, "cpu:0").vectors(TEXT, SPANS, VIEWS)
 
 
-def test_int8_stays_close_to_the_float_pass_of_transformers(in_float):
-    encoder = shared_encoder(DEFAULT_ENCODER)
+def test_the_uncentred_rounding_keeps_the_bias_that_stored_models_have_learned():
+    # The whole texts' `mean` and `low` vectors, from release 0.1.0 on a CPU with AVX-512.
+    released = np.load(Path(__file__).with_name("released.npy")).astype(np.float32)
+    documents = list(mlnparse.read_documents(STORED / "inputs" / "discourse.raw.jsonl"))
+
+    def distance(centred):
+        encoder = shared_encoder(replace(DEFAULT_ENCODER, centred=centred))
+        vectors = [encoder.vectors(d.text, [(0, len(d.text))], ["mean", "low"]) for d in documents]
+        return np.linalg.norm(np.concatenate(vectors) - released)
+
+    assert distance(centred=False) < 0.2 * distance(centred=True)
+
+
+def test_a_model_trained_in_float_asks_for_the_rounding_that_is_close_to_float(tmp_path):
+    documents = mlnparse.read_documents(STORED / "inputs" / "reasons.gold.jsonl")
+    settings = {"folds": 2, "epochs": 1, "hidden": 2, "iterations": 2}
+    training = mlnparse.train("reasons", documents, scorer="transformer", device="cpu:0", settings=settings)
+    training.model.save(tmp_path)
+    assert mlnparse.load(tmp_path).pipeline().scorer.encoder == replace(DEFAULT_ENCODER, centred=True)
+
+
+def test_centred_int8_stays_close_to_the_float_pass_of_transformers(in_float):
+    encoder = shared_encoder(replace(DEFAULT_ENCODER, centred=True))
     assert encoder.transformer.form.startswith("int8")
     # Centred, since a few large channels make any two of this encoder's vectors alike.
     centre = in_float.mean(0, dtype=np.float32)

@@ -67,12 +67,12 @@ def test_a_model_folder_gives_what_it_gave(name, given):
 
 @pytest.mark.parametrize("given", ["raw", "units"])
 @pytest.mark.parametrize("name", [name for name in MODELS if "transformer" in name])
-def test_a_model_on_the_encoder_gives_what_it_gave_in_float_and_nearly_that_in_int8(name, given):
-    # These tiny models are full of near ties: the release's own int8 kept as few as 47 of 56 decisions.
-    folder, stored = STORED / "models" / name, (name.split("-")[0], f"{name}-float", given)
-    for now, then in results(mlnparse.load(folder, device="cpu:0"), *stored):
+def test_a_transformer_model_gives_what_it_gave_in_float_and_nearly_what_it_gave_in_int8(name, given):
+    folder, task = STORED / "models" / name, name.split("-")[0]
+    for now, then in results(mlnparse.load(folder, device="cpu:0"), task, f"{name}-float", given):
         assert_same(now, then)
-    pairs = results(mlnparse.load(folder), *stored)
+    # These tiny models are full of near ties.
+    pairs = results(mlnparse.load(folder), task, name, given)
     kept = sum(len(decisions(now) & decisions(then)) for now, then in pairs)
     assert kept >= 0.8 * sum(len(decisions(then)) for _, then in pairs)
 
