@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from mlnparse.grading.agreement import Scale
 from mlnparse.grading.essay import Essay
 from mlnparse.grading.graph import crossings, passages, premises_of, reached
 from mlnparse.grading.profile import repeats
@@ -15,14 +14,14 @@ from mlnparse.text.wordlists import wordlist
 _MOST = 3
 # A link jumps when it passes over this many sentences that have nothing to do with either end.
 _JUMP = 3
-# The least move of the score that is worth a remark, as a share of the scale.
-_NOTABLE = 0.02
 
 
 def graph_remarks(essay: Essay) -> tuple[Feedback, ...]:
     """The thesis and the structure type, then the faults that the graph shows."""
     document = essay.document
     messages = wordlist("grading", str(document.language))["remarks"]
+    if document.structure not in messages:
+        return ()
     thesis = document.thesis or 0
     remarks = [Feedback("thesis", (thesis,), messages[document.structure].format(thesis=thesis + 1))]
     found = {
@@ -43,23 +42,6 @@ def graph_remarks(essay: Essay) -> tuple[Feedback, ...]:
             numbers = [unit + 1 for unit in group]
             message = messages[kind].format(*numbers, sentences=_listed(numbers, messages))
             remarks.append(Feedback(kind, tuple(sorted(group)), message))
-    return tuple(remarks)
-
-
-def score_remarks(moves: Mapping[str, float], scale: Scale, language: str) -> tuple[Feedback, ...]:
-    """The two aspects that raised the score most above that of an average essay, and two that lowered it."""
-    words, ranked = wordlist("grading", language), sorted(moves, key=moves.__getitem__)
-    remarks = []
-    for kind, sign, aspects in (("raised", 1, ranked[:-3:-1]), ("lowered", -1, ranked[:2])):
-        notable = [
-            words["remarks"]["move"].format(aspect=words["aspects"][aspect], move=moves[aspect])
-            for aspect in aspects
-            if sign * moves[aspect] >= _NOTABLE * (scale.high - scale.low)
-        ]
-        if notable:
-            remarks.append(
-                Feedback(kind, (), words["remarks"][kind].format(words["remarks"]["and"].join(notable)))
-            )
     return tuple(remarks)
 
 

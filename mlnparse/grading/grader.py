@@ -13,7 +13,7 @@ from mlnparse.errors import ModelError
 from mlnparse.grading.agreement import Scale
 from mlnparse.grading.basis import Basis
 from mlnparse.grading.essay import Essay, Floats, Integers, Keys
-from mlnparse.grading.feedback import graph_remarks, score_remarks
+from mlnparse.grading.moves import score_remarks
 from mlnparse.grading.placing import PLACES, Placing
 from mlnparse.grading.profile import Profile, profile_of
 from mlnparse.grading.scope import Scope
@@ -51,17 +51,13 @@ class Grader:
     source: "Grader | Placing"
 
     def grade(self, essay: Essay) -> Document:
-        """The essay's document with its score, or the reason for having none, and feedback."""
+        """The essay's document with its score, or the reason for having none, and what moved it."""
         profile, ends = profile_of(essay), (self.scale.low, self.scale.high)
         # Thirty essays on one question know few words, so those that an earlier grader knows will do too.
         graders = [self, self.source] if isinstance(self.source, Grader) else [self]
         familiarity = max(grader.scope.familiarity(profile, grader.basis) for grader in graders)
         if reason := self.scope.refusal(essay, profile, familiarity):
-            # A graph of text in another language means nothing.
-            remarks = () if reason.startswith("another language") else graph_remarks(essay)
-            return replace(
-                essay.document, score=Score(None, None, self.fitted_on, reason, ends), feedback=remarks
-            )
+            return replace(essay.document, score=Score(None, None, self.fitted_on, reason, ends))
         marks, moves = self.predict(profile)
         value, *by_rater = (round(mark, 2) for mark in marks.clip(*ends).tolist())
         interval = (
@@ -71,7 +67,7 @@ class Grader:
         score = Score(
             value, interval, self.fitted_on, None, ends, dict(zip(self.raters, by_rater, strict=True)) or None
         )
-        remarks = graph_remarks(essay) + score_remarks(moves, self.scale, str(essay.document.language))
+        remarks = score_remarks(moves, self.scale, str(essay.document.language))
         return replace(essay.document, score=score, feedback=remarks)
 
     def predict(self, profile: Profile) -> tuple[Floats, dict[str, float]]:

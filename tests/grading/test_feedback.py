@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from mlnparse.grading.agreement import Scale
-from mlnparse.grading.feedback import graph_remarks, score_remarks
+from mlnparse.grading.feedback import graph_remarks
+from mlnparse.grading.moves import score_remarks
 from mlnparse.text.wordlists import wordlist
 from tests.grading.graphs import essay, graph
 
