@@ -1,13 +1,13 @@
-"""Reading a user's text file, and writing a file or folder whole or not at all."""
+"""Reading a user's text file, and writing a file whole or not at all."""
 
 import codecs
 import io
 import os
 import re
-import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -34,12 +34,14 @@ MAX_DOCUMENT_BYTES = 16 * 2**20
 # What `decode_lines` leaves of a bad byte.
 UNDECODED = re.compile("[\ud800-\udfff]")
 
-_BLOCK = 2**17
+_SAMPLE = 2**17
+# Any byte but those of plain ASCII text and a terminal's escape codes; or ISO-2022-JP's switch to kanji.
+_TELLING = re.compile(rb"[^\t-\r\x1a\x1b -~]|\x1b\$")
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """Turn the bytes of the file called `name` into text, line ends unchanged."""
-    codec = _codec(data, name, encoding)
+    codec = _codec(io.BytesIO(data), name, encoding)
     try:
         return data.decode(codec).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -63,11 +65,7 @@ def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Ite
 
 def decode_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
     """The lines of a seekable stream. A bad byte becomes a lone surrogate, and spoils one line only."""
-    # Plain ASCII says nothing of the encoding, so the sample is the first block that has anything else.
-    sample = block = stream.read(_BLOCK) + stream.readline(_BLOCK)
-    while encoding is None and block and block.isascii() and b"\0" not in block:
-        block = stream.read(_BLOCK) + stream.readline(_BLOCK)
-    codec = _codec(block or sample, name, encoding)
+    codec = _codec(iter(partial(stream.readline, _SAMPLE), b""), name, encoding)
     stream.seek(0)
     lines = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
     try:
@@ -97,7 +95,8 @@ def read_xml(path: str | os.PathLike[str], encoding: str | None = None) -> "Elem
 def opening(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Open a file for reading, with the system's errors as ours."""
     try:
-        with open(path, "rb") as stream:
+        # A member of an archive opens itself, as a Path does.
+        with path.open("rb") if hasattr(path, "open") else open(path, "rb") as stream:
             yield stream
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
@@ -119,16 +118,25 @@ def named_codec(encoding: str) -> str:
     return {"shift_jis": "cp932", "ascii": "utf-8"}.get(codec, codec)
 
 
-def _codec(sample: bytes, name: str, encoding: str | None) -> str:
+def _codec(lines: Iterable[bytes], name: str, encoding: str | None) -> str:
+    """The encoding given, or else chardet's answer on the first lines that are more than plain ASCII.
+
+    The others would drown a Japanese name above an English essay, and a file may be too large to give whole.
+    """
     if encoding is None:
         import chardet
 
-        # A terminal's escape codes would count as binary.
-        sample = sample.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ")
-        # English with Japanese quotation marks matches none of chardet's models.
-        encoding = chardet.detect(
-            sample, include_encodings=ENCODINGS, max_bytes=len(sample) + 1, no_match_encoding="cp932"
-        )["encoding"]
+        sample = bytearray()
+        for line in lines:
+            # In UTF-16, which has zeros, a line cannot be left out without shifting the rest.
+            if _TELLING.search(line) or sample.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in sample[:99]:
+                sample += line
+            if len(sample) > _SAMPLE:
+                break
+        found = chardet.detect(
+            sample, include_encodings=ENCODINGS, max_bytes=_SAMPLE, no_match_encoding="cp932"
+        )
+        encoding = found["encoding"]
     if encoding is None:
         raise InputError(f"{name}: this is a binary file, not text; save it as UTF-8 or give --encoding")
     return named_codec(encoding)
@@ -143,17 +151,16 @@ def _undecodable(name: str, codec: str, error: UnicodeError) -> InputError:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write a file or folder at; it takes the place of `path` only if the block ends well."""
-    target = Path(path).resolve()
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """A free path in a private folder beside `target`. Whatever is left there is removed."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
-    try:
-        yield scratch / "new"
-        if target.is_dir() and (scratch / "new").is_dir():
-            target.rename(scratch / "old")
-        (scratch / "new").replace(target)
-    finally:
-        if (scratch / "old").exists() and not target.exists():
-            (scratch / "old").rename(target)
-        shutil.rmtree(scratch)
+    with tempfile.TemporaryDirectory(prefix=f".{target.name[:40]}.", dir=target.parent) as scratch:
+        yield Path(scratch, "new")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Write a file of our own, such as a cache, whole or not at all. Users' paths need a `Destination`."""
+    with scratch_beside(Path(path)) as new:
+        yield new
+        new.replace(path)

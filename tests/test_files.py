@@ -1,8 +1,8 @@
 import pytest
 
 from mlnparse import InputError, LimitError
-from mlnparse.files import decode, read_lines, read_text, read_xml, replacing
-from tests.essays import ENGLISH, JAPANESE
+from mlnparse.files import decode, read_lines, read_text, read_xml
+from tests.essays import CASES_FOLDER, ENGLISH, JAPANESE
 
 ESSAY = "\r\n".join(JAPANESE)
 
@@ -70,16 +70,17 @@ def test_xml_entities_are_refused(tmp_path):
         read_xml(tmp_path / "a")
 
 
-def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
-    def write(name, fail):
-        with replacing(tmp_path / "model") as scratch:
-            scratch.mkdir()
-            (scratch / name).touch()
-            if fail:
-                raise KeyboardInterrupt
+@pytest.mark.parametrize("top", ["山田太郎", "Name: 林 蓮", "3年2組　佐藤さくら", "José García", "Zoë"])
+def test_a_name_above_a_long_english_essay(top):
+    text = "\r\n".join([top, *ENGLISH * 5])
+    assert decode(text.encode("cp1252" if max(top) < "\u0100" else "cp932"), "essay") == text
 
-    write("first", fail=False)
-    write("second", fail=False)
-    with pytest.raises(KeyboardInterrupt):
-        write("third", fail=True)
-    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "second"]
+
+def test_the_reported_name_in_cp932():
+    assert read_text(CASES_FOLDER / "name_cp932.txt").startswith("山田太郎")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_whose_bytes_look_like_plain_lines(encoding):
+    text = "上あい上かき上く" * 9
+    assert decode(("\ufeff" + text).encode(encoding), "essay") == text

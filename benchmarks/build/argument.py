@@ -59,7 +59,9 @@ def main() -> None:
     arguments = options.parse_args()
     documents = list(training_documents(arguments.data))
     for name in arguments.names:
-        train("argument", documents, scorer=SCORERS[name], settings=SETTINGS).model.save(SHIPPED / name)
+        train("argument", documents, scorer=SCORERS[name], settings=SETTINGS).model.save(
+            SHIPPED / name, force=True
+        )
 
 
 if __name__ == "__main__":

@@ -37,4 +37,4 @@ if __name__ == "__main__":
     options.add_argument("name", choices=SCORERS)
     options.add_argument("--data", type=Path, required=True)
     given = options.parse_args()
-    with_graders(trained(given.name, given.data), given.data).save(SHIPPED / given.name)
+    with_graders(trained(given.name, given.data), given.data).save(SHIPPED / given.name, force=True)

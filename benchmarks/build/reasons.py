@@ -32,7 +32,7 @@ def main() -> None:
     options.add_argument("--data", type=Path, required=True)
     arguments = options.parse_args()
     for name in arguments.names:
-        trained(name, debate_reasons(arguments.data)).save(SHIPPED / name)
+        trained(name, debate_reasons(arguments.data)).save(SHIPPED / name, force=True)
 
 
 if __name__ == "__main__":

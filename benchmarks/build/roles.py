@@ -39,7 +39,7 @@ def main() -> None:
     arguments = options.parse_args()
     judgments = ja_judgments(arguments.data, "train") + with_variants(legaleval(arguments.data, "train"))
     for name in arguments.names:
-        mlnparse.train("roles", judgments, scorer=SCORERS[name]).model.save(SHIPPED / name)
+        mlnparse.train("roles", judgments, scorer=SCORERS[name]).model.save(SHIPPED / name, force=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from mlnparse import __version__
-from mlnparse.cli.console import say
+from mlnparse.cli.console import LOCALE, say
 from mlnparse.errors import InfeasibleError, MlnparseError
 
 COMMANDS = ("parse", "train", "calibrate", "evaluate", "knowledge", "rules", "infer", "learn")
@@ -32,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     # Results are UTF-8 even where the locale's code page lacks some of an essay's characters.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    LOCALE.set("en")
     try:
         # Building only the command that was asked for keeps the start short.
         app = _app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)

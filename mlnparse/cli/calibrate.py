@@ -8,10 +8,20 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from mlnparse.cli.console import progress, say, show
-from mlnparse.cli.options import AddRules, Device, Encoding, IdColumn, Model, Rules, Sheet, TextColumn
-
-_MOST_NOTES = 20
+from mlnparse.cli.console import progress, say, say_backup, show
+from mlnparse.cli.options import (
+    AddRules,
+    Device,
+    Encoding,
+    Force,
+    IdColumn,
+    Locale,
+    Model,
+    Rules,
+    Sheet,
+    TextColumn,
+)
+from mlnparse.destination import Destination
 
 
 class Format(StrEnum):
@@ -54,6 +64,8 @@ def calibrate(
     sheet: Sheet = None,
     encoding: Encoding = None,
     device: Device = "cpu",
+    force: Force = False,
+    locale: Locale = "en",
 ) -> None:
     """Fit the essay score to your own raters' marks, and report how well it agrees with them."""
     from mlnparse.formats import refuse_overwrite
@@ -72,11 +84,12 @@ def calibrate(
     _note([f"error: {problem}" for problem in marked.problems])
     # A mistake in the marks is reported before the encoder is fetched.
     with_marks(marked.documents, rater or ())
-    parser = load(model, rules=rules, add_rules=add_rules, device=device)
-    result = calibration.calibrate(
-        parser, marked.documents, raters=rater or (), scale=scale, fitted_on=fitted_on, progress=progress
-    )
-    result.model.save(output)
+    with Destination(output, force, say_backup) as destination:
+        parser = load(model, rules=rules, add_rules=add_rules, device=device)
+        result = calibration.calibrate(
+            parser, marked.documents, raters=rater or (), scale=scale, fitted_on=fitted_on, progress=progress
+        )
+        result.model.write(destination)
     _note([f"left out {reason}" for reason in result.left_out])
     for language, report in result.reports.items():
         grader = result.model.graders[language]
@@ -91,7 +104,5 @@ def calibrate(
 
 
 def _note(lines: list[str]) -> None:
-    for line in lines[:_MOST_NOTES]:
+    for line in lines:
         say(line)
-    if lines[_MOST_NOTES:]:
-        say(f"... and {len(lines) - _MOST_NOTES:,} more")

@@ -2,11 +2,17 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sized
+from contextvars import ContextVar
+from pathlib import Path
 from typing import TypeVar
 
+from mlnparse.text.messages import translated
 from mlnparse.text.plain import visible
 
 Item = TypeVar("Item")
+
+# The language of messages, which `--locale` sets for the command that is running.
+LOCALE = ContextVar("locale", default="en")
 
 
 def show(result: str) -> None:
@@ -16,7 +22,11 @@ def show(result: str) -> None:
 
 def say(message: str) -> None:
     """Print a message, above the progress bar if there is one."""
-    print(_harmless(message), file=sys.stderr, flush=True)
+    print(_harmless(translated(message, LOCALE.get())), file=sys.stderr, flush=True)
+
+
+def say_backup(path: Path, backup: Path) -> None:
+    say(f"The earlier {path} is kept as {backup}.")
 
 
 def _harmless(text: str) -> str:

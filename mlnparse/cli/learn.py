@@ -1,15 +1,17 @@
 """`mlnparse learn`: rule weights from `.db` files, or from labelled documents and a model's scores."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from mlnparse.cli.console import progress, say
+from mlnparse.cli.console import progress, say, say_backup
 from mlnparse.cli.infer import Query, check_order, query_names
+from mlnparse.cli.options import Force, rule_files
+from mlnparse.destination import Destination, writing
 from mlnparse.errors import InputError
-from mlnparse.files import replacing
 
 if TYPE_CHECKING:
     from mlnparse.inference.program import Program
@@ -37,37 +39,41 @@ def learn(
     ] = False,
     keep_signs: Annotated[bool, Option("--keep-signs", help="Let no weight cross 0.")] = False,
     prior: Annotated[float, Option(metavar="SD", help="How far weights may stray from those written.")] = 2.0,
+    force: Force = False,
 ) -> None:
     """Learn the weights of a rule file's soft rules, and write the file again with only those changed."""
     from mlnparse.inference import weight_learning as learning
     from mlnparse.inference.program import Program
 
     check_order(rules)
-    if output and output.exists() and any(p.exists() and output.samefile(p) for p in (rules, *data)):
-        raise InputError(f"{output} is an input, and would be overwritten; name another file")
     if output and output.is_dir():
         raise InputError(f"{output} is a folder; name a file")
+    if output and output.exists():
+        from mlnparse.formats import refuse_overwrite
+
+        refuse_overwrite(output, [*rule_files(rules), *data])
     options: dict[str, Any] = {
         "method": method,
         "intervals": intervals,
         "keep_signs": keep_signs,
         "prior": prior,
     }
-    if model is None:
-        program = Program.load(rules)
-        names, examples = [str(path) for path in data], _databases(program, data, query)
-        learned = learning.learn(program, examples, **options)
-        text = learned.program.source
-    elif query:
-        raise InputError("--query is for .db files; with --model, the model says what is inferred")
-    else:
-        names, learned, text = _from_documents(rules, data, model, options)
-    _report(learned, names)
-    if output is None:
-        sys.stdout.write(text)
-    else:
-        with replacing(output) as scratch:
-            scratch.write_bytes(text.encode())
+    with Destination(output, force, say_backup) if output else nullcontext() as destination:
+        if model is None:
+            program = Program.load(rules)
+            names, examples = [str(path) for path in data], _databases(program, data, query)
+            learned = learning.learn(program, examples, **options)
+            text = learned.program.source
+        elif query:
+            raise InputError("--query is for .db files; with --model, the model says what is inferred")
+        else:
+            names, learned, text = _from_documents(rules, data, model, options)
+        _report(learned, names)
+        if destination is None:
+            sys.stdout.write(text)
+        else:
+            with writing(output), destination.replacing() as scratch, scratch.open("ab") as file:
+                file.write(text.encode())
 
 
 def _databases(program: "Program", paths: list[Path], query: list[str] | None) -> list[Any]:

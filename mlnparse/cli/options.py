@@ -1,9 +1,11 @@
 """Options that several commands share. Use one as a type: `model: Model = "discourse"`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import BadParameter, Option
+
+from mlnparse.cli.console import LOCALE
 
 
 def _seconds(value: float | None) -> float | None:
@@ -12,6 +14,31 @@ def _seconds(value: float | None) -> float | None:
     return value
 
 
+def rule_files(*paths: Path | None) -> list[Path]:
+    """The rule files given and those that they include, all of which are inputs."""
+    from mlnparse.files import read_text
+    from mlnparse.logic.source import with_includes
+
+    files = [path for path in paths if path and path.is_file()]
+    return files + [Path(piece.name) for path in files for piece in with_includes(read_text(path), str(path))]
+
+
+def _set_locale(value: str) -> str:
+    LOCALE.set(value)
+    return value
+
+
+Locale = Annotated[
+    Literal["en", "ja"],
+    Option(
+        "--locale",
+        envvar="MLNPARSE_LOCALE",
+        callback=_set_locale,
+        is_eager=True,
+        help="The language of messages and of a spreadsheet's headers. 日本語にするには ja",
+    ),
+]
+Force = Annotated[bool, Option("--force", help="Replace what -o names without keeping a backup.")]
 Model = Annotated[
     str,
     Option(

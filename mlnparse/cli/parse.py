@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, BadParameter, Exit, Option
 
 from mlnparse.cli import options
-from mlnparse.cli.console import progress, say
+from mlnparse.cli.console import LOCALE, progress, say, say_backup
 from mlnparse.errors import InputError, ModelError
+from mlnparse.text.messages import translated
 
 if TYPE_CHECKING:
     from mlnparse.formats import Failure, Item, Writer
@@ -27,7 +28,7 @@ def parse(
         list[str] | None,
         Argument(
             metavar="FILE",
-            help="Folders, .txt, .md, .docx, .csv, .tsv, .xlsx, .jsonl, RST or brat. - is standard input.",
+            help="Folders, .zip, .txt, .md, .docx, .pdf, .html, tables, .jsonl, RST or brat. - is a pipe.",
         ),
     ] = None,
     model: options.Model = "discourse",
@@ -62,6 +63,8 @@ def parse(
         str | None, Option(metavar="TEXT", help="The stance of posts that state none (reasons).")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Keep what -o holds, and parse only the rest.")] = False,
+    force: options.Force = False,
+    locale: options.Locale = "en",
     jobs: Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="Use this many processes.")] = 1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
@@ -71,7 +74,7 @@ def parse(
     solver: options.Solver = None,
 ) -> None:
     """Find the structure of texts, and score essays."""
-    from mlnparse.batch import open_writer, output_format, parse_all
+    from mlnparse.batch import open_writer, output_format, parse_all, stamp_of
     from mlnparse.formats import Inputs
     from mlnparse.pipeline.model import NAMES
     from mlnparse.pipeline.parser import TIME_LIMIT, load
@@ -96,24 +99,52 @@ def parse(
         device=device,
     )
     files = files or ["-"]
+    tally: Counter[str] = Counter()
     inputs = Inputs(
-        files, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=output
+        files,
+        text_column=text_column,
+        id_column=id_column,
+        sheet=sheet,
+        encoding=encoding,
+        exclude=output,
+        on_skip=partial(_skipped, tally),
     )
-    chosen = "json" if format == "jsonl" else format or output_format(output)
-    protected = files + [str(path) for path in (rules, *(add_rules or ())) if path]
-    with open_writer(chosen, output, inputs=protected, resume=resume) as writer:
-        kept = writer.done.total()
-        items = _with_defaults(writer.unfinished(inputs), language, {"topic": topic, "stance": stance})
+    defaults = {"topic": topic, "stance": stance}
+    stamp = None
+    # A cluster's workers may be the only ones to have the model.
+    if output and (scheduler is None or model in NAMES or Path(model).exists()):
+        stamp = stamp_of(
+            model, rules=rules, add_rules=add_rules, language=language, explain=explain, **defaults
+        )
+    with open_writer(
+        "json" if format == "jsonl" else format or output_format(output),
+        output,
+        inputs=[*files, *options.rule_files(rules, *(add_rules or ()))] if output else (),
+        resume=resume,
+        stamp=stamp,
+        force=force,
+        locale=locale,
+        on_backup=say_backup,
+    ) as writer:
+        if writer.unchecked:
+            say(f"{output} does not say which model made it, so --resume could not check that.")
+        items = _with_defaults(writer.unfinished(inputs), language, defaults)
         if scheduler is None:
             items = _checked_first(items, model)
         with closing(parse_all(items, loader, jobs=jobs, scheduler=scheduler)) as results:
             # A bar would be drawn through results that go to the same terminal.
             if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
                 total = inputs.count()
-                tally = _write(progress(results, "Parsing", total and max(total - kept, 0)), writer)
+                left = total and max(total - writer.done.total(), 0)
+                _write(progress(results, "Parsing", left), writer, tally)
             else:
-                tally = _write(results, writer)
-    _conclude(tally, kept, output)
+                _write(results, writer, tally)
+    _conclude(tally, writer.kept, output)
+
+
+def _skipped(tally: Counter[str], note: str) -> None:
+    tally["skipped"] += 1
+    say(f"skipped {note}")
 
 
 def _with_defaults(
@@ -151,11 +182,10 @@ def _checked_first(items: Iterator["Item"], model: str) -> Iterator["Item"]:
     yield from items
 
 
-def _write(results: Iterable["Item"], writer: "Writer") -> Counter[str]:
+def _write(results: Iterable["Item"], writer: "Writer", tally: Counter[str]) -> None:
     """Count the documents that were "written", "refused" as bad input, or "failed" otherwise."""
     from mlnparse.formats import Failure
 
-    tally: Counter[str] = Counter()
     try:
         for result in results:
             if isinstance(result, Failure):
@@ -168,10 +198,9 @@ def _write(results: Iterable["Item"], writer: "Writer") -> Counter[str]:
             if result.inference and not result.inference.optimal:
                 say(f"{result.id}: the time limit was hit, so a better answer may exist; raise --time-limit")
     except KeyboardInterrupt:
-        if writer.path and writer.resumable:
+        if writer.resumable:
             say(f"Stopped. What is finished is in {writer.path}; add --resume to go on.")
         raise
-    return tally
 
 
 def _described(failure: "Failure") -> str:
@@ -182,10 +211,16 @@ def _described(failure: "Failure") -> str:
 
 def _conclude(tally: Counter[str], kept: int, output: Path | None) -> None:
     written, lost = tally["written"], tally["refused"] + tally["failed"]
-    if (output and written + kept) or (lost and written + lost > 1):
-        summary = f"Parsed {written:,} document{'s' * (written != 1)}"
-        summary += f" into {output}" if output and written + kept else ""
-        summary += f"; {kept:,} had been done before" if kept else ""
-        say(summary + (f"; {lost:,} failed." if lost else "."))
+    skipped = tally["skipped"]
+    if (output and written + kept) or (lost + skipped and written + lost + skipped > 1):
+        documents = f"{written:,} document{'s' * (written != 1)}"
+        parts = [f"Parsed {documents} into {output}" if output and written + kept else f"Parsed {documents}"]
+        parts += [f"{kept:,} had been done before"] * bool(kept) + [f"{lost:,} failed"] * bool(lost)
+        parts += [f"{skipped:,} skipped, as listed above"] * bool(skipped)
+        locale = LOCALE.get()
+        say(
+            translated("; ", locale).join(translated(part, locale) for part in parts)
+            + translated(".", locale)
+        )
     if lost:
         raise Exit(1 if written or kept or tally["failed"] else 2)

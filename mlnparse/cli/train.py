@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from mlnparse.cli.console import progress, say
-from mlnparse.cli.options import Device, Encoding
+from mlnparse.cli.console import progress, say, say_backup
+from mlnparse.cli.options import Device, Encoding, Force
+from mlnparse.destination import Destination
 
 
 def train(
@@ -37,6 +38,7 @@ def train(
         Option("--set", metavar="NAME=VALUE", help="Change a setting, such as epochs=20 or seed=1."),
     ] = None,
     encoding: Encoding = None,
+    force: Force = False,
 ) -> None:
     """Train a model on labelled documents: its scorer, its rule weights and any score."""
     from mlnparse.formats import read_documents
@@ -46,18 +48,19 @@ def train(
     if not all("=" in change for change in changes or ()):
         raise BadParameter("write it as NAME=VALUE, such as seed=1", param_hint="--set")
     check_destination(output)
-    trained = training.train(
-        task,
-        read_documents(data, encoding=encoding, exclude=output),
-        scorer=scorer,
-        encoder=encoder,
-        fine_tune=fine_tune,
-        device=device,
-        rules=rules,
-        settings=dict(change.split("=", 1) for change in changes or ()),
-        progress=progress,
-    )
-    trained.model.save(output)
+    with Destination(output, force, say_backup) as destination:
+        trained = training.train(
+            task,
+            read_documents(data, encoding=encoding, exclude=output),
+            scorer=scorer,
+            encoder=encoder,
+            fine_tune=fine_tune,
+            device=device,
+            rules=rules,
+            settings=dict(change.split("=", 1) for change in changes or ()),
+            progress=progress,
+        )
+        trained.model.write(destination)
     if fine_tune:
         say(
             f"The rule weights and any score come from the {len(trained.held_out)} documents "

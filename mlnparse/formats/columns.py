@@ -14,7 +14,11 @@ Value = str | int | float
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,/: -]*")
 _STOP = re.compile(r"[。．！？]|[.!?](?:\s|$)")
-_FILE_NAME = re.compile(r"\.(?:docx?|txt|md)$", re.IGNORECASE)
+_ASKS = re.compile(
+    r"[?？]|か[。．]|なさい|[く下]だ?さい|[べぜせえ]よ"
+    r"|(?:^|\. )(?:Write|Explain|Describe|Discuss|Give|Type|Paste|Please)\b"
+)
+_FILE_NAME = re.compile(r"\.(?:docx?|txt|md|pdf|html?)$", re.IGNORECASE)
 
 
 def fold(name: Value) -> str:
@@ -86,7 +90,7 @@ def _is_data(row: list[Value], below: list[list[Value]]) -> bool:
     """Whether a row looks like those below it. A web form's header may hold a whole question."""
     for index, cell in enumerate(row):
         lengths = [len(str(other[index])) for other in below if index < len(other) and other[index] != ""]
-        if _is_prose(cell) and 3 * len(str(cell)) >= median(lengths or [0]):
+        if _is_prose(cell) and (3 * len(str(cell)) >= median(lengths or [0]) or not _ASKS.search(str(cell))):
             return True
     return False
 
@@ -108,8 +112,16 @@ def text_candidates(columns: Sequence[str], sample: list[dict[str, Value]]) -> t
         column for column in columns if 2 * sum(map(_is_prose, cells[column])) >= max(len(cells[column]), 1)
     ]
     named = [column for column in columns if fold(re.sub(r" \(\d+\)$", "", column)) in usual_names("text")]
+    # The same prose in every row is the question that was set.
+    varied = [column for column in prose if len(cells[column]) < 2 or len(set(cells[column])) > 1]
     if named_prose := [column for column in named if any(_is_prose(cell, 4) for cell in cells[column])]:
-        return named_prose, True
+        # A form may call a yes or no the answer, and ask for the essay in the next column.
+        lengths = {
+            column: median(len(str(cell)) for cell in cells[column]) for column in (*named_prose, *varied)
+        }
+        short = max(lengths[column] for column in named_prose)
+        longer = [column for column in varied if short < 60 and lengths[column] > max(3 * short, 60)]
+        return (longer if longer and short < 20 else named_prose + longer), True
     if not prose:
         return named, bool(named)
     # A sheet of marks by file name may have a column of comments.
@@ -120,8 +132,6 @@ def text_candidates(columns: Sequence[str], sample: list[dict[str, Value]]) -> t
         for cell in cells[column][:1]
     ):
         return [], False
-    # The same prose in every row is the question that was set.
-    varied = [column for column in prose if len(cells[column]) < 2 or len(set(cells[column])) > 1]
     return varied or prose, False
 
 

@@ -9,11 +9,12 @@ from functools import reduce
 from pathlib import Path
 from typing import IO
 
-from mlnparse.files import replacing
+from mlnparse.destination import Destination
 from mlnparse.formats.columns import Value
 from mlnparse.formats.journal import Journal, not_resumable
-from mlnparse.formats.rows import guard, is_result_header, merge_columns, unguard
+from mlnparse.formats.rows import english, guard, header, is_result_header, merge_columns, unguard
 from mlnparse.formats.table_writer import Cells, TableWriter
+from mlnparse.formats.writers import Job
 
 _BOM = "\ufeff"
 
@@ -21,26 +22,27 @@ _BOM = "\ufeff"
 class CsvWriter(TableWriter):
     """One row a document. When a document brings a new column, the rows so far are rewritten with it."""
 
-    def __init__(self, path: Path | None, resume: bool) -> None:
+    def __init__(self, job: Job) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2**30))
         # What has gone down a pipe cannot get another column, so there the table is sent at the end.
-        is_pipe = path is None or (path.exists() and not path.is_file())
+        is_pipe = job.destination is None or job.destination.is_device
         self._spool = tempfile.TemporaryDirectory(prefix="mlnparse-") if is_pipe else None
-        self._file = Path(self._spool.name, "table.csv") if self._spool else path or Path()
-        super().__init__(path, self._file)
+        path = job.destination.path if job.destination else Path()
+        self._file = Path(self._spool.name, "table.csv") if self._spool else path
+        super().__init__(job, self._file)
         self._columns: list[str] = []
-        for cells in self._journal.recover(_scan) if resume else ():
+        for cells in self._journal.recover(_scan) if job.resume else ():
             if self._columns:
                 if cells:
                     self._recovered(dict(zip(self._columns, cells, strict=False)))
             elif is_result_header(cells):
-                self._columns = cells
+                self._columns = english(cells)
             else:
                 raise not_resumable(self._file)
 
     def _append(self, row: Cells) -> None:
         if not self._columns:
-            self._journal.append(_BOM + _line(row))
+            self._journal.append(_BOM + _line(header(row, self._job.locale)))
             self._columns = list(row)
         elif not row.keys() <= set(self._columns):
             self._rewrite(merge_columns(self._columns, row))
@@ -50,8 +52,13 @@ class CsvWriter(TableWriter):
         columns = reduce(merge_columns, self._retried.values(), columns)
         self._journal.append("")
         self._journal.close()
-        with replacing(self._file) as scratch, self._file.open("rb") as old, scratch.open("wb") as new:
-            new.write((_BOM + _line(columns)).encode())
+        table = Destination(self._file)
+        with (
+            table.replacing(backup=False) as scratch,
+            self._file.open("rb") as old,
+            scratch.open("wb") as new,
+        ):
+            new.write((_BOM + _line(header(columns, self._job.locale))).encode())
             rows = _scan(old)
             next(rows)
             for place, cells in enumerate(filter(None, rows)):
@@ -69,7 +76,7 @@ class CsvWriter(TableWriter):
         self._journal.close()
         with self._spool:
             if self._file.exists():
-                pipe: Journal[None] = Journal(self.path)
+                pipe: Journal[None] = Journal(self.path, self._job.destination)
                 with self._file.open(
                     encoding="utf-8-sig" if sys.stdout.isatty() else "utf-8", newline=""
                 ) as table:
@@ -77,24 +84,6 @@ class CsvWriter(TableWriter):
                         pipe.append(block)
                 pipe.close()
         self._spool, self._journal.size = None, 0
-
-
-def is_untouched(path: Path) -> bool:
-    """Whether a table is as we wrote it. A spreadsheet that saves one drops the needless quotation marks."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2**30))
-    with path.open("rb") as stream:
-        rows = _scan(stream)
-        try:
-            header = next(rows, [])
-            if stream.tell() != len((_BOM + _line(header)).encode()):
-                return False
-            return (
-                is_result_header(header)
-                and header[-1] == "text"
-                and all(len(row) == len(header) for row in rows)
-            )
-        except ValueError:
-            return False
 
 
 def _line(cells: Iterable[Value]) -> str:

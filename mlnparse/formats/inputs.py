@@ -16,15 +16,8 @@ AnyPath = str | os.PathLike[str]
 STANDARD_INPUT = Path("-")
 # Lists the documents in a folder that we wrote.
 MANIFEST = ".mlnparse-written.jsonl"
-
-SUFFIXES = (".txt", ".md", ".docx", ".csv", ".tsv", ".xlsx", ".jsonl", ".rs3", ".rs4", ".rsd", ".ann", ".xml")
-_RARER_SUFFIXES = (".markdown", ".docm", ".xlsm", ".ndjson")
-# Essays may well be in these, so a folder's are reported and not passed over. Each with what to save it as.
-UNREAD_SUFFIXES = dict.fromkeys((".doc", ".odt", ".rtf", ".pages", ".pdf", ".jtd", ".gdoc"), ".docx or .txt")
-UNREAD_SUFFIXES |= dict.fromkeys((".xls", ".ods", ".numbers", ".gsheet"), ".xlsx or .csv")
-
-# Hidden files, Office's lock files, what macOS adds to a zip, and a data set's own notes.
-_PASSED_OVER = re.compile(r"\.|~\$|__MACOSX$|(?:readme|licen[cs]e)(?:\.\w+)?$", re.IGNORECASE)
+# Hidden files, Office's lock files, and what macOS and Windows add: all that goes unmentioned.
+CLUTTER = re.compile(r"\.|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|Icon\r)$", re.IGNORECASE)
 
 
 def find_sources(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = None) -> list[Source]:
@@ -38,10 +31,9 @@ def find_sources(paths: AnyPath | Iterable[AnyPath], exclude: AnyPath | None = N
         if path == STANDARD_INPUT:
             sources = [Source(path, "stdin")]
         elif os.path.isdir(path):
-            files = list(_walk(path, excluded))
-            if not files:
-                raise InputError(f"{path}: the folder has no files to read; they end in {' '.join(SUFFIXES)}")
-            sources = [Source(file, _name(file.relative_to(path)), in_folder=True) for file in files]
+            sources = [Source(file, _name(file.relative_to(path)), True) for file in _walk(path, excluded)]
+            if not sources:
+                raise InputError(f"{path}: the folder has no files to read")
         elif os.path.exists(path):
             sources = [Source(path, _name(Path(path.name)))]
         else:
@@ -70,15 +62,28 @@ def refuse_overwrite(path: AnyPath, inputs: AnyPath | Iterable[AnyPath], *, is_r
         if given == STANDARD_INPUT:
             files = [Path("/dev/stdin")]
         elif os.path.isdir(given) and not is_result:
-            files = [given, *_walk(given, None)]
+            files = [given, *(file for file in _walk(given, None) if not file.is_dir())]
         for file in files:
             # brat's two files are one input.
-            pair = [file, file.with_suffix(".txt")] if file.suffix == ".ann" else [file]
+            pair = [file, file.with_suffix(".txt")] if file.suffix in (".ann", ".xml") else [file]
             holds_input = target.is_dir() and file.resolve().is_relative_to(target.resolve())
             if holds_input or any(os.path.exists(one) and target.samefile(one) for one in pair):
                 raise InputError(
                     f"{path} is or holds the input {file}, which is never overwritten; write elsewhere"
                 )
+
+
+def natural(name: str) -> tuple[list[int | str], str]:
+    """The key that sorts 2 before 10."""
+    parts = re.split(r"(\d{1,99})", unicodedata.normalize("NFKC", name).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def is_microtext(path: Path) -> bool:
+    if path.suffix != ".xml" or not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return b"<arggraph" in stream.read(1000).replace(b"\0", b"")
 
 
 def _as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
@@ -94,37 +99,16 @@ def _name(path: Path) -> str:
 
 
 def _walk(folder: Path, excluded: str | None) -> Iterator[Path]:
+    """Every file; and each folder not entered: a link, an empty one, a Pages document, our output."""
     try:
-        with os.scandir(folder) as listing:
-            entries = sorted((entry for entry in listing if not _PASSED_OVER.match(entry.name)), key=_natural)
+        names = sorted((name for name in os.listdir(folder) if not CLUTTER.match(name)), key=natural)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
-    real = os.path.realpath(folder)
-    entries = [entry for entry in entries if os.path.join(real, entry.name) != excluded]
     # An annotation file stands for the text beside it.
-    annotated = {e.name[:-4] for e in entries if e.name.endswith(".ann") or _is_microtext(Path(e.path))}
-    for entry in entries:
-        stem, suffix = os.path.splitext(entry.name)
-        suffix = suffix.lower()
-        if entry.is_dir(follow_symlinks=False) and suffix not in UNREAD_SUFFIXES:
-            if not os.path.exists(os.path.join(entry.path, MANIFEST)):
-                yield from _walk(Path(entry.path), excluded)
-        elif stem in annotated:
-            if suffix in (".ann", ".xml"):
-                yield Path(entry.path)
-        elif suffix != ".xml" and (
-            suffix in SUFFIXES or suffix in _RARER_SUFFIXES or suffix in UNREAD_SUFFIXES
-        ):
-            yield Path(entry.path)
-
-
-def _natural(entry: os.DirEntry[str]) -> tuple[list[int | str], str]:
-    parts = re.split(r"(\d+)", unicodedata.normalize("NFKC", entry.name).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], entry.name
-
-
-def _is_microtext(path: Path) -> bool:
-    if path.suffix != ".xml" or not os.access(path, os.R_OK) or not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return b"<arggraph" in stream.read(1000).replace(b"\0", b"")
+    annotated = {name[:-4] + ".txt" for name in names if name.endswith(".ann") or is_microtext(folder / name)}
+    real = os.path.realpath(folder)
+    for path in (folder / n for n in names if n not in annotated and os.path.join(real, n) != excluded):
+        is_plain = path.is_dir() and not path.is_symlink() and path.suffix not in (".pages", ".numbers")
+        yield from (is_plain and not os.path.exists(path / MANIFEST) and list(_walk(path, excluded))) or [
+            path
+        ]

@@ -4,29 +4,14 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
+from mlnparse.destination import Destination
 from mlnparse.errors import InputError
 
 Entry = TypeVar("Entry")
-
-
-@contextmanager
-def writing(path: object) -> Iterator[None]:
-    """Turn the system's errors, such as a full disk, into ours."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        remedy = (
-            "close it if another program has it open" if isinstance(error, PermissionError) else "mend that"
-        )
-        raise InputError(
-            f"{path}: cannot write ({error.strerror or error}); {remedy}, then run again with --resume"
-        ) from None
 
 
 def not_resumable(path: Path) -> InputError:
@@ -37,16 +22,20 @@ def not_resumable(path: Path) -> InputError:
 
 
 class Journal(Generic[Entry]):
-    """Appends to a file, or to standard output if `path` is None. It touches nothing before that."""
+    """Appends to a file, or to standard output if `path` is None. It touches nothing before that.
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
+    The first entry replaces what was there, by the rule of the `destination`, unless that was recovered.
+    """
+
+    def __init__(self, path: Path | None, destination: Destination | None = None) -> None:
+        self.path, self._destination = path, destination
         self.size = 0
         self._stream: IO[bytes] | None = None
 
     def recover(self, scan: Callable[[IO[bytes]], Iterator[Entry]]) -> Iterator[Entry]:
         """The whole entries already there. `scan` yields each when it has read just to its end."""
         if self.path is not None and self.path.is_file():
+            self._destination = None
             with self.path.open("rb") as stream:
                 try:
                     for entry in scan(stream):
@@ -66,9 +55,13 @@ class Journal(Generic[Entry]):
             self.size += len(data)
             return
         if self._stream is None:
+            if self._destination and not self._destination.is_device:
+                with self._destination.replacing(self.path) as scratch:
+                    scratch.write_bytes(data)
+                self._destination, self.size, data = None, len(data), b""
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._stream = self.path.open("ab", buffering=0)
-            if self.path.is_file():
+            if self._destination is None:
                 self._stream.truncate(self.size)
         try:
             written = 0

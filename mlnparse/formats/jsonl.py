@@ -11,6 +11,7 @@ from mlnparse.errors import InputError
 from mlnparse.files import MAX_DOCUMENT_BYTES, UNDECODED, read_lines, too_large
 from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document
+from mlnparse.text.record import STAMP
 
 RECORD_START = '{"format_version"'
 
@@ -45,9 +46,10 @@ def read(source: Source, lines: Iterable[str] | None = None) -> Iterator[Item]:
             yield _document(record, source, number)
 
 
-def render(document: Document) -> str:
+def render(document: Document, stamp: str = "") -> str:
     """The document's record as one line."""
-    line = json.dumps(document.to_dict(), ensure_ascii=False, default=_plain)
+    record = document.to_dict() | ({STAMP: stamp} if stamp else {})
+    line = json.dumps(record, ensure_ascii=False, default=_plain)
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 

@@ -1,25 +1,29 @@
 """Documents from files, folders and standard input."""
 
 import io
-import os
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
-from itertools import chain
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
 
 from mlnparse.errors import InputError, MlnparseError
 from mlnparse.files import MAX_DOCUMENT_BYTES, decode, named_codec, opening, read_text, too_large
 from mlnparse.formats import jsonl
-from mlnparse.formats.inputs import STANDARD_INPUT, UNREAD_SUFFIXES, AnyPath, find_sources
+from mlnparse.formats.inputs import STANDARD_INPUT, AnyPath, find_sources
+from mlnparse.formats.kinds import reason_to_skip, refuse_unreadable, suffix_of
+from mlnparse.formats.pupils import with_pupils
 from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document
+from mlnparse.text.plain import one_line
 
 # The module whose `read(path, encoding)` gives a file's one document.
 _ONE = {".ann": "brat", ".xml": "microtext", ".rs3": "rs3", ".rs4": "rs3"}
 _ONE |= {".md": "markdown", ".markdown": "markdown", ".docx": "docx", ".docm": "docx"}
+_ONE |= {".pdf": "pdf", ".html": "html", ".htm": "html"}
 # The module whose `read(source)` gives many.
 _MANY = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".rsd": "rsd"}
 _MANY |= dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm"), "table")
@@ -31,7 +35,8 @@ class Inputs:
     """The documents in files, folders and "-" (standard input), one at a time, each with an id.
 
     A file, row or record that cannot be read gives a `Failure` in its place. A path that does not exist
-    raises at once. `exclude` is left out of any folder.
+    raises at once. `exclude` is left out of any folder. Each file, sheet or row that holds no essay is named,
+    with the reason, to `on_skip`; by default that is a logged warning.
     """
 
     def __init__(
@@ -43,29 +48,41 @@ class Inputs:
         sheet: str | None = None,
         encoding: str | None = None,
         exclude: AnyPath | None = None,
+        on_skip: Callable[[str], object] | None = None,
     ) -> None:
         if encoding is not None:
             named_codec(encoding)
+        skip = on_skip or (lambda note: logging.getLogger("mlnparse").warning("skipped %s", one_line(note)))
         self._sources = [
-            replace(source, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding)
-            for source in find_sources(paths, exclude)
+            replace(
+                source,
+                text_column=text_column,
+                id_column=id_column,
+                sheet=sheet,
+                encoding=encoding,
+                skip=skip,
+            )
+            for source in with_pupils(find_sources(paths, exclude))
         ]
 
     def __iter__(self) -> Iterator[Item]:
         item = None
-        for item in chain.from_iterable(map(_items, self._sources)):
-            yield item
+        for source in self._sources:
+            for item in _items(source, is_alone=len(self._sources) == 1):
+                yield item
         if self._sources and item is None:
             raise InputError(
                 f"{self._sources[0].path}: found no essays; to read a table, name it and give --text-column"
             )
 
     def count(self) -> int | None:
-        """How many items there are, found by reading any table or records. None if an input is a pipe."""
-        if not all(source.path != STANDARD_INPUT and source.path.is_file() for source in self._sources):
+        """About how many items there are, found by reading any table or archive. None for a pipe."""
+        if any(source.path == STANDARD_INPUT or source.path.is_fifo() for source in self._sources):
             return None
         return sum(
-            sum(1 for _ in _items(source)) if source.path.suffix.lower() in _MANY else 1
+            sum(1 for _ in _items(replace(source, skip=lambda note: None)))
+            if source.path.suffix.lower() in (*_MANY, ".zip")
+            else 1
             for source in self._sources
         )
 
@@ -73,17 +90,11 @@ class Inputs:
 def read_documents(
     paths: AnyPath | Iterable[AnyPath],
     *,
-    text_column: str | None = None,
-    id_column: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    exclude: AnyPath | None = None,
     on_error: Callable[[str, MlnparseError], object] | None = None,
+    **options: Any,
 ) -> Iterator[Document]:
-    """The documents of `Inputs`. What cannot be read raises, or is passed to `on_error` with its id."""
-    for item in Inputs(
-        paths, text_column=text_column, id_column=id_column, sheet=sheet, encoding=encoding, exclude=exclude
-    ):
+    """The documents of `Inputs(paths, **options)`. What cannot be read raises, or goes to `on_error`."""
+    for item in Inputs(paths, **options):
         if isinstance(item, Document):
             yield item
         elif on_error is None:
@@ -92,33 +103,54 @@ def read_documents(
             on_error(item.id, item.error)
 
 
-def _items(source: Source) -> Iterator[Item]:
-    suffix = source.path.suffix.lower()
+def _items(source: Source, is_alone: bool = False) -> Iterator[Item]:
+    pupil = {"pupil": source.pupil} if source.pupil else {}
     try:
-        if source.path == STANDARD_INPUT:
-            if sys.stdin is None:
-                raise InputError("standard input is closed; name a file")
-            stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
-            yield from _stream_items(stream, replace(source, path=source.path.with_name("stdin")))
-        elif suffix in UNREAD_SUFFIXES:
-            raise InputError(
-                f"{source.path}: {suffix} files are not read; save it as {UNREAD_SUFFIXES[suffix]}"
-            )
-        elif os.path.exists(source.path) and not os.path.isfile(source.path):
-            if source.in_folder:
-                raise InputError(f"{source.path}: this is no ordinary file; to read it, name it")
-            with opening(source.path) as stream:
-                yield from _stream_items(stream, source)
-        elif suffix in _MANY:
-            yield from import_module(f"mlnparse.formats.{_MANY[suffix]}").read(source)
-        elif suffix in _ONE:
-            yield _named(
-                import_module(f"mlnparse.formats.{_ONE[suffix]}").read(source.path, source.encoding), source
-            )
-        else:
-            yield _named(Document(read_text(source.path, source.encoding, MAX_DOCUMENT_BYTES)), source)
+        for item in _read(source, is_alone):
+            if isinstance(item, Failure):
+                yield item._replace(meta=pupil | dict(item.meta or {})) if pupil else item
+            else:
+                yield replace(item, meta=pupil | dict(item.meta)) if pupil else item
     except InputError as error:
-        yield Failure(source.name, error)
+        yield Failure(source.name, error, pupil or None)
+
+
+def _read(source: Source, is_alone: bool) -> Iterator[Item]:
+    path = source.path
+    if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            raise InputError("standard input is closed; name a file")
+        stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
+        yield from _stream_items(stream, replace(source, path=path.with_name("stdin")))
+        return
+    suffix = suffix_of(source)
+    is_read = suffix in (*_ONE, *_MANY, ".txt", ".zip")
+    if source.in_folder and (reason := reason_to_skip(source, suffix, is_read)):
+        source.skip(f"{path}: {reason}")
+        return
+    refuse_unreadable(source, suffix)
+    if not path.is_file():
+        if source.in_folder:
+            raise InputError(f"{path}: this is no ordinary file; to read it, name it")
+        with opening(path) as stream:
+            yield from _stream_items(stream, source)
+    elif suffix in (".zip", ".ann") and not isinstance(path, Path):
+        raise InputError(f"{path}: this is not read inside an archive; unpack it, and name the folder")
+    elif suffix == ".zip":
+        from mlnparse.formats.archive import members
+
+        with members(source, "" if is_alone and not source.in_folder else f"{source.name}/") as sources:
+            for member in sources:
+                yield from _items(member)
+    elif suffix in _MANY:
+        yield from import_module(f"mlnparse.formats.{_MANY[suffix]}").read(source)
+    elif suffix in _ONE:
+        document = import_module(f"mlnparse.formats.{_ONE[suffix]}").read(path, source.encoding)
+        if pages := document.meta.get("pages_without_text"):
+            source.skip(f"{path}: page {pages} has only pictures")
+        yield _named(document, source)
+    else:
+        yield _named(Document(read_text(path, source.encoding, MAX_DOCUMENT_BYTES)), source)
 
 
 def _named(document: Document, source: Source) -> Document:

@@ -9,13 +9,15 @@ from typing import Any
 from mlnparse.formats.columns import Value
 from mlnparse.formats.source import Failure
 from mlnparse.text.document import Document
+from mlnparse.text.messages import column_names
 from mlnparse.text.plain import one_line, visible
+from mlnparse.text.record import STAMP
 from mlnparse.text.view import view_of
 
 ERROR = "error"
 _SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
-_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", ERROR, *_SCORE_COLUMNS, *_LAST_COLUMNS}
+_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", ERROR, STAMP, *_SCORE_COLUMNS, *_LAST_COLUMNS}
 
 # What a spreadsheet takes for a formula, also behind spaces and, in Japanese, at full width.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -59,10 +61,10 @@ def to_row(document: Document) -> dict[str, Value]:
     return {name: _cell(value) for name, value in row.items()}
 
 
-def failure_row(failure: Failure) -> dict[str, Value]:
+def failure_row(failure: Failure, reason: str) -> dict[str, Value]:
     """The id, the user's own columns and the reason, which stands late so as to move no column of results."""
     row = _users_cells(failure.id, (failure.meta or {}).items())
-    row |= dict.fromkeys(_LAST_COLUMNS[:-1]) | {ERROR: str(failure.error), "text": None}
+    row |= dict.fromkeys(_LAST_COLUMNS[:-1]) | {ERROR: reason, "text": None}
     return {name: _cell(value) for name, value in row.items()}
 
 
@@ -98,7 +100,18 @@ def merge_columns(columns: list[str], row: Iterable[str]) -> list[str]:
 
 def is_result_header(columns: Iterable[str]) -> bool:
     """Whether a table with these columns is one that we wrote."""
-    return {"id", *_LAST_COLUMNS} <= set(columns)
+    return {"id", *_LAST_COLUMNS[:-1]} <= set(columns)
+
+
+def header(columns: Iterable[str], locale: str) -> list[str]:
+    """The columns as a reader of that language sees them."""
+    return [column_names(locale).get(column, column) for column in columns]
+
+
+def english(names: list[str]) -> list[str]:
+    """Undo `header`, in a table that we wrote."""
+    columns = {} if "text" in names else {name: column for column, name in column_names("ja").items()}
+    return [columns.get(name, name) for name in names]
 
 
 def guard(cell: Value) -> Value:

@@ -1,5 +1,6 @@
 """RST trees in the XML of RSTTool and rstWeb: `.rs3`, and `.rs4` without its signals and secondary edges."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -21,9 +22,19 @@ def read_segments(path: Path, encoding: str | None = None) -> list[Segment]:
     leaves = root.findall("body/segment")
     nodes = _nodes([*leaves, *root.findall("body/group")], path)
     multinuclear = {rel.get("name") for rel in root.iter("rel") if rel.get("type") == "multinuc"}
+    both = multinuclear & {rel.get("name") for rel in root.iter("rel") if rel.get("type") == "rst"}
+    uses = Counter((node.get("parent"), node.get("relname")) for node in nodes.values())
+    # A name that is declared both ways is a satellite's, unless it is the one that the group's members share.
+    shared = {
+        parent: name
+        for parent, name in sorted(uses, key=lambda k: (k[1] not in both, uses[k]))
+        if name in multinuclear
+    }
 
     def is_member(node: Element) -> bool:
-        return nodes[node.attrib["parent"]].get("type") == "multinuc" and node.get("relname") in multinuclear
+        name, parent = node.get("relname"), node.attrib["parent"]
+        is_series = name in multinuclear and (name not in both or name == shared[parent])
+        return is_series and nodes[parent].get("type") == "multinuc"
 
     # Segments climb in the order of the text, so the first to reach a node is its head.
     head_of: dict[Element, int] = {}

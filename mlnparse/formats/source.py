@@ -1,6 +1,6 @@
 """One input, and what reading it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,10 @@ from mlnparse.text.document import Document
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file with the user's options for reading it. `name` is its id, or the start of its rows' ids."""
+    """A file with the user's options for reading it. `name` is its id, or the start of its rows' ids.
+
+    `skip` is told of whatever is passed over, as "PLACE: REASON".
+    """
 
     path: Path
     name: str
@@ -20,6 +23,8 @@ class Source:
     id_column: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    pupil: str | None = None
+    skip: Callable[[str], object] = lambda note: None
 
 
 class Failure(NamedTuple):

@@ -11,6 +11,7 @@ from mlnparse.errors import InputError
 from mlnparse.files import UNDECODED, read_lines
 from mlnparse.formats.columns import (
     Value,
+    count_names,
     find_column,
     find_header,
     fold,
@@ -20,9 +21,10 @@ from mlnparse.formats.columns import (
     usual_id_column,
 )
 from mlnparse.formats.delimited import read_cells
-from mlnparse.formats.rows import is_result_header, unguard
+from mlnparse.formats.rows import english, is_result_header, unguard
 from mlnparse.formats.source import Failure, Item, Source
 from mlnparse.text.document import Document
+from mlnparse.text.record import STAMP
 
 __all__ = ["Row", "find_column", "read", "read_rows"]
 
@@ -43,7 +45,6 @@ class _Table:
     sheet: str
     place: str
     columns: list[str]
-    has_header: bool
     sample: list[dict[str, Value]]
     rows: Iterator[tuple[int, dict[str, Value] | InputError]]
 
@@ -90,6 +91,7 @@ def _document(
         problem = "the row has bytes that are not in the file's encoding; save it as UTF-8 or give --encoding"
         return Failure(UNDECODED.sub("?", name), InputError(f"{place}: {problem}"))
     text = str(cells.pop(text_column))
+    cells.pop(STAMP, None)
     if id_column is not None and fold(id_column) == "id":
         cells.pop(id_column, None)
     if not text.strip():
@@ -99,40 +101,39 @@ def _document(
 
 
 def _with_text_columns(tables: list[_Table], source: Source) -> list[tuple[_Table, str]]:
-    """The sheets that hold essays, each with its column of text. Cover sheets and notes are passed over."""
-    if source.in_folder:
-        tables = [table for table in tables if not is_result_header(table.columns)]
+    """The sheets that hold essays, each with its column of text. The others are named as skipped."""
     found, problems = [], []
+    reasons = {table.place: "no column looks like essays" for table in tables}
     for table in tables:
-        if source.text_column is not None:
+        columns, is_named = text_candidates(table.columns, table.sample)
+        if source.in_folder and is_result_header(table.columns):
+            reasons[table.place] = "it is an earlier result"
+        elif source.text_column is not None:
             try:
                 found.append((table, [find_column(source.text_column, table.columns, table.place)], True))
             except InputError as error:
-                if text_candidates(table.columns, table.sample)[0] or not source.in_folder:
-                    problems.append(error)
-        elif (candidates := text_candidates(table.columns, table.sample))[0]:
-            found.append((table, *candidates))
-    found = [
-        entry for entry in found if entry[2] or (entry[0].has_header and len(entry[0].columns) > 1)
-    ] or found
+                reasons[table.place] = str(error).removeprefix(f"{table.place}: ")
+                problems += [error] * bool(columns or not source.in_folder)
+        elif columns:
+            # Without a header and other columns, only its length tells an essay from a cover sheet's note.
+            is_long = any(len(str(row.get(columns[0]))) >= 200 for row in table.sample)
+            found.append((table, columns, is_named or is_long or len(table.columns) > 1))
+    found = [entry for entry in found if entry[2]] or found
     if not found and problems:
         raise problems[0]
-    # In a folder, a table without essays is the sheet of marks.
-    if not found and source.in_folder:
-        return []
-    if not any(table.sample for table in tables):
-        raise InputError(f"{source.path}: the table has no rows of data")
-    for table, columns, _ in found or [(max(tables, key=lambda table: len(table.columns)), [], False)]:
-        if len(columns) != 1:
-            cause = (
-                f"any of {listed(columns)} could hold the essays"
-                if columns
-                else "no column looks like essays"
-            )
-            raise InputError(
-                f"{table.place}: {cause}; name one with --text-column. "
-                f"The columns are {listed(table.columns)}"
-            )
+    # In a folder, a table without essays is the sheet of marks, unless a pupil handed it in.
+    if found or not source.in_folder or source.pupil or not tables:
+        if not any(table.sample for table in tables):
+            raise InputError(f"{source.path}: the table has no rows of data")
+        for table, columns, _ in found or [(max(tables, key=lambda table: len(table.columns)), [], False)]:
+            if len(columns) != 1:
+                cause = f"any of {listed(columns)} could hold the essays" if columns else reasons[table.place]
+                raise InputError(
+                    f"{table.place}: {cause}; name one with --text-column. "
+                    f"The columns are {listed(table.columns)}"
+                )
+    for place in sorted(reasons.keys() - {table.place for table, _, _ in found if table.sample}):
+        source.skip(f"{place}: {reasons[place]}")
     return [(table, columns[0]) for table, columns, _ in found]
 
 
@@ -142,7 +143,7 @@ def _open_tables(source: Source, lines: Iterable[str] | None = None) -> Iterator
     path, wanted = source.path, [name for name in (source.text_column, source.id_column) if name]
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
         cells = read_cells(read_lines(path, source.encoding) if lines is None else lines, str(path), wanted)
-        yield _table(cells, "", str(path), wanted)
+        yield _table(cells, "", str(path), wanted, source)
         return
     from mlnparse.formats.workbook import open_sheets
 
@@ -154,11 +155,15 @@ def _open_tables(source: Source, lines: Iterable[str] | None = None) -> Iterator
                 raise InputError(
                     f"{path}: no sheet is called {source.sheet!r}; the sheets are {listed(list(sheets))}"
                 )
+        for name in (name for name in sheets if name not in names and source.sheet is None):
+            source.skip(f"{path}:{name}: the sheet is hidden; read it with --sheet")
         places = {name: f"{path}:{name}" if len(sheets) > 1 else str(path) for name in names}
-        yield [table for name in names for table in _table(sheets[name][1], name, places[name], wanted)]
+        yield [
+            table for name in names for table in _table(sheets[name][1], name, places[name], wanted, source)
+        ]
 
 
-def _table(cells: _Cells, sheet: str, place: str, wanted: Sequence[str]) -> list[_Table]:
+def _table(cells: _Cells, sheet: str, place: str, wanted: Sequence[str], source: Source) -> list[_Table]:
     """The table among the rows, or none if they are all empty."""
     rows = (
         (
@@ -178,6 +183,7 @@ def _table(cells: _Cells, sheet: str, place: str, wanted: Sequence[str]) -> list
     first, header = sound[start]
     names = header if has_header else [""] * len(header)
     columns = _column_names(names)
+    columns = english(columns) if is_result_header(columns) else columns
     is_ours = is_result_header(columns) and not sheet
 
     def by_name(number: int, row: list[Value] | InputError) -> dict[str, Value] | InputError:
@@ -201,10 +207,22 @@ def _table(cells: _Cells, sheet: str, place: str, wanted: Sequence[str]) -> list
         columns[at] for _, row in sound[start:] for at, cell in enumerate(row[: len(columns)]) if cell != ""
     }
     sample = [row for row in (by_name(*item) for item in body) if not isinstance(row, InputError)]
-    # Joined exports repeat their header.
-    remaining = ((n, by_name(n, row)) for n, row in chain(body, rows) if not has_header or row != header)
-    shown = [column for column in columns if column in used or not has_header]
-    return [_Table(sheet, place, shown, has_header, sample, remaining)]
+    if not sample and (errors := [row for _, row in body if isinstance(row, InputError)]):
+        raise errors[0]
+
+    def remaining() -> Iterator[tuple[int, dict[str, Value] | InputError]]:
+        for number, row in chain(head, rows):
+            if isinstance(row, InputError):
+                yield number, row
+            elif number < head[first][0]:
+                source.skip(f"{place}:{number}: the row stands above the table")
+            elif not has_header or row != header:  # joined exports repeat their header
+                yield number, by_name(number, row)
+            elif number > head[first][0] or not count_names(header, wanted):
+                source.skip(f"{place}:{number}: the row is taken for a header")
+
+    shown = [column for column in columns if (column in used or not has_header) and column != STAMP]
+    return [_Table(sheet, place, shown, sample, remaining())]
 
 
 def _column_names(header: Sequence[Value]) -> list[str]:

@@ -1,16 +1,17 @@
 """What CSV and xlsx output share: a row for every document, so that the rows line up with the input's."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
 from pathlib import Path
 
+from mlnparse.destination import writing
 from mlnparse.formats.columns import Value
-from mlnparse.formats.journal import writing
 from mlnparse.formats.rows import ERROR, failure_row, to_row
-from mlnparse.formats.source import Failure, Item
-from mlnparse.formats.writers import Writer
+from mlnparse.formats.source import Failure
+from mlnparse.formats.stamps import Stamp
+from mlnparse.formats.writers import Job, Writer
 from mlnparse.text.document import Document
-from mlnparse.text.plain import visible
+from mlnparse.text.messages import translated
+from mlnparse.text.record import STAMP
 
 Cells = dict[str, Value]
 
@@ -18,35 +19,22 @@ Cells = dict[str, Value]
 class TableWriter(Writer):
     """A resumed job tries the failed rows again. `_retried` holds their new cells, by row from 0."""
 
-    def __init__(self, path: Path | None, journal: Path) -> None:
-        super().__init__(path, journal)
+    def __init__(self, job: Job, journal: Path) -> None:
+        super().__init__(job, journal)
         self._retried: dict[int, Cells] = {}
-        self._held: Counter[str] = Counter()
         self._old_rows = 0
-        # Ids may repeat, so a failed row is known by its id and by how many rows had that id before it.
-        self._failed: set[tuple[str, int]] = set()
         self._places: defaultdict[str, deque[int]] = defaultdict(deque)
         self._waiting: list[Cells] = []
 
-    def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
-        seen: Counter[str] = Counter()
-        for item in items:
-            name = visible(item.id or "")
-            turn = seen[name]
-            if turn < self._held[name]:
-                seen[name] += 1
-            if turn >= self._held[name] or (name, turn) in self._failed:
-                yield item
-
     def write_failure(self, failure: Failure) -> None:
-        self._waiting.append(failure_row(failure))
+        self._waiting.append(failure_row(failure, translated(str(failure.error), self._job.locale)))
         # Failures alone are no reason to replace an earlier result.
         if self._journal.size:
             with writing(self.path or "standard output"):
                 self._flush()
 
-    def _write(self, document: Document) -> None:
-        self._waiting.append(to_row(document))
+    def _write(self, document: Document, stamp: str) -> None:
+        self._waiting.append(to_row(document) | ({STAMP: stamp} if stamp else {}))
         self._flush()
 
     def _flush(self) -> None:
@@ -61,11 +49,11 @@ class TableWriter(Writer):
         """Note the next row of a resumed output."""
         name = str(row.get("id", ""))
         if row.get(ERROR):
-            self._failed.add((name, self._held[name]))
+            self._texts[name].append(None)
             self._places[name].append(self._old_rows)
         else:
-            self.done[name] += 1
-        self._held[name] += 1
+            text = None if row.get("text (2)") else str(row.get("text", ""))
+            self._hold(name, Stamp.find(f"{STAMP} {row.get(STAMP, '')}", text))
         self._old_rows += 1
 
     def _append(self, row: Cells) -> None:

@@ -2,22 +2,33 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
+from mlnparse.destination import Destination, writing
 from mlnparse.errors import InputError
-from mlnparse.files import replacing
 from mlnparse.formats.inputs import MANIFEST
-from mlnparse.formats.journal import Journal, json_lines, writing
+from mlnparse.formats.journal import Journal, json_lines
 from mlnparse.formats.source import Failure, Item
+from mlnparse.formats.stamps import Stamp
 from mlnparse.text.document import Document
 from mlnparse.text.plain import visible
+from mlnparse.text.record import STAMP
 
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\ud800-\udfff]|^[.~ -]|[. ]$')
 _RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
-_INPUT_SUFFIX = re.compile(r"\.(?:txt|md|docx|rs3|rs4|rsd|xml)$", re.IGNORECASE)
+_INPUT_SUFFIX = re.compile(r"\.(?:txt|md|docx|pdf|html?|rs3|rs4|rsd|xml)$", re.IGNORECASE)
+
+
+class Job(NamedTuple):
+    """Where and how to write. The writer releases the `destination`; None is standard output."""
+
+    destination: Destination | None
+    resume: bool
+    stamp: Stamp
+    locale: str
 
 
 class Writer:
@@ -25,26 +36,34 @@ class Writer:
 
     resumable = True
 
-    def __init__(self, path: Path | None, journal: Path | None) -> None:
-        self.path = path
+    def __init__(self, job: Job, journal: Path | None) -> None:
+        self._job, self.path = job, job.destination.path if job.destination else None
+        self.resumable &= job.destination is not None and not job.destination.is_device
         self.done: Counter[str] = Counter()
-        self._journal: Journal[Any] = Journal(journal)
+        # How many documents `unfinished` has passed over; and whether some result's model is unknown.
+        self.kept, self.unchecked = 0, False
+        # By id, which may repeat: the digest of each text held, in order, or None for a row that failed.
+        self._texts: defaultdict[str, list[str | None]] = defaultdict(list)
+        self._journal: Journal[Any] = Journal(journal, job.destination if journal == self.path else None)
 
     def unfinished(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The items that the output does not hold yet. Of those that share an id, it holds the first."""
-        left = self.done.copy()
+        """The items that the output does not hold yet. It is an error if it holds another text by that id."""
         for item in items:
-            # An output may hold an id with its control characters spelled out.
-            name = item.id if item.id and item.id in left else visible(item.id or "")
-            if isinstance(item, Document) and left[name] > 0:
-                left[name] -= 1
-            else:
+            held = self._texts.get(visible(item.id or ""))
+            if not held or held[0] is None or isinstance(item, Failure):
+                if held and held[0] is None:
+                    del held[0]
                 yield item
+            elif same := [digest for digest in (Stamp().of(item.text).text, "") if digest in held]:
+                held.remove(same[0])
+                self.kept += 1
+            else:
+                raise self._differs(f"another text for {item.id}")
 
     def write(self, document: Document) -> None:
         """Add a document. It is in the output when this returns."""
         with writing(self.path or "standard output"):
-            self._write(document)
+            self._write(document, str(self._job.stamp.of(document.text)) if self.resumable else "")
 
     def write_failure(self, failure: Failure) -> None:
         """Keep the place of a document that failed. Only tables do."""
@@ -56,6 +75,8 @@ class Writer:
                 self._finish()
             finally:
                 self._journal.close()
+                if self._job.destination:
+                    self._job.destination.close()
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +84,27 @@ class Writer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _write(self, document: Document) -> None:
+    def _hold(self, name: str, stamp: Stamp) -> None:
+        """Note a result that a resumed output holds."""
+        for part, what in (
+            ("model", "another model"),
+            ("rules", "other rules"),
+            ("options", "other options"),
+        ):
+            then, now = getattr(stamp, part), getattr(self._job.stamp, part)
+            if then and now and then != now:
+                raise self._differs(f"results made with {what}")
+        self.unchecked |= not stamp.model
+        self.done[name] += 1
+        self._texts[visible(name)].append(stamp.text)
+
+    def _differs(self, what: str) -> InputError:
+        return InputError(
+            f"{self.path}: cannot resume, since it holds {what}; "
+            "run without --resume, which keeps it as a backup, or write elsewhere"
+        )
+
+    def _write(self, document: Document, stamp: str) -> None:
         raise NotImplementedError
 
     def _finish(self) -> None:
@@ -74,52 +115,52 @@ class Writer:
 class StreamWriter(Writer):
     """Documents one after another in one file.
 
-    `scan` finds the ids in what `render` wrote; without it the file cannot be resumed. `before` gives what
-    stands before a document, given whether it is the first.
+    `render` is given a document, its stamp and whether it is the first. `scan` finds the ids and stamps in
+    what it wrote; without that the file cannot be resumed.
     """
 
     def __init__(
         self,
-        path: Path | None,
-        resume: bool,
-        render: Callable[[Document], str],
-        scan: Callable[[IO[bytes]], Iterator[str]] | None,
-        before: Callable[[Document, bool], str] = lambda document, first: "",
+        job: Job,
+        render: Callable[[Document, str, bool], str],
+        scan: Callable[[IO[bytes]], Iterator[tuple[str, Stamp]]] | None,
     ) -> None:
-        super().__init__(path, path)
-        self._render, self._before, self.resumable = render, before, scan is not None
-        if resume:
+        self._render, self.resumable = render, scan is not None
+        super().__init__(job, job.destination.path if job.destination else None)
+        if job.resume:
             if scan is None:
                 raise InputError("this format cannot be resumed; write json, csv, xlsx or html")
-            self.done.update(self._journal.recover(scan))
+            for name, stamp in self._journal.recover(scan):
+                self._hold(name, stamp)
 
-    def _write(self, document: Document) -> None:
-        self._journal.append(self._before(document, not self._journal.size) + self._render(document))
+    def _write(self, document: Document, stamp: str) -> None:
+        self._journal.append(self._render(document, stamp, not self._journal.size))
 
 
 class FolderWriter(Writer):
     """Files named after each document's id. `render` gives their contents by suffix."""
 
-    def __init__(self, path: Path, resume: bool, render: Callable[[Document], dict[str, str]]) -> None:
-        super().__init__(path, path / MANIFEST)
+    def __init__(self, job: Job, folder: Destination, render: Callable[[Document], dict[str, str]]) -> None:
+        path = folder.path
+        super().__init__(job, path / MANIFEST)
         if path.exists() and not (path / MANIFEST).exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(
                 f"{path} is in use; this format writes a file for each document, so name a new folder"
             )
-        self._folder, self._render = path, render
+        self._folder, self._render = folder, render
         self._taken: Counter[str] = Counter()
-        for entry in self._journal.recover(json_lines) if resume else ():
-            self.done[entry["id"]] += 1
+        for entry in self._journal.recover(json_lines) if job.resume else ():
+            self._hold(entry["id"], Stamp.find(json.dumps(entry)))
             self._stem(entry["id"])
 
-    def _write(self, document: Document) -> None:
+    def _write(self, document: Document, stamp: str) -> None:
         files = self._render(document)
         self._journal.append("")  # marks the folder as ours before anything else is in it
         stem = self._stem(document.id or "")
         for suffix, content in files.items():
-            with replacing(self._folder / (stem + suffix)) as scratch:
+            with self._folder.replacing(self._folder.path / (stem + suffix)) as scratch:
                 scratch.write_bytes(content.encode("utf-8", "backslashreplace"))
-        self._journal.append(json.dumps({"id": document.id or "", "file": stem}) + "\n")
+        self._journal.append(json.dumps({"id": document.id or "", "file": stem, STAMP: stamp}) + "\n")
 
     def _stem(self, name: str) -> str:
         """A file name that is safe on every system, stays in the folder and is no other document's."""

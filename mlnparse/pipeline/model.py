@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from mlnparse.destination import Destination, copy_permissions, writing
 from mlnparse.encoders.description import TunedWeights
 from mlnparse.errors import InputError, ModelError
-from mlnparse.files import read_text, replacing
+from mlnparse.files import read_text
 from mlnparse.inference.program import Program
 from mlnparse.pipeline.migrations import FORMAT_VERSION, migrated
 from mlnparse.pipeline.task import FeatureSet, Labels, Pipeline, Task, find_task
@@ -54,32 +55,36 @@ class Model:
     pipelines: Mapping[str, Pipeline]
     graders: Mapping[str, "Grader"] = field(default_factory=dict)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the folder whole or not at all. A model already there is replaced; other files stay."""
-        folder = Path(folder)
+    def save(self, folder: str | os.PathLike[str], force: bool = False) -> Path | None:
+        """Write the folder whole or not at all. Files of your own in it are carried over.
+
+        A model already there becomes a numbered backup, whose path is returned, unless `force` is given.
+        """
+        with Destination(folder, force) as destination:
+            self.write(destination)
+        return destination.backups[0] if destination.backups else None
+
+    def write(self, destination: Destination) -> None:
+        """Save to a folder that the caller has locked."""
+        folder = destination.path
         check_destination(folder)
-        try:
-            with replacing(folder) as scratch:
-                scratch.mkdir()
-                if folder.exists():
-                    shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True)
-                for path in scratch.iterdir():
-                    if _OWN_FILE.fullmatch(path.name):
-                        path.unlink()
-                description = {
-                    "format_version": FORMAT_VERSION,
-                    "task": self.task.name,
-                    "pipelines": {
-                        key: _write_pipeline(own, scratch, key) for key, own in self.pipelines.items()
-                    },
-                    "graders": {
-                        key: _write(grader, _path(scratch, "grader", key))
-                        for key, grader in self.graders.items()
-                    },
-                }
-                (scratch / "model.json").write_text(json.dumps(description, indent=1) + "\n", "utf-8")
-        except OSError as error:
-            raise InputError(f"{folder}: the model could not be written: {error.strerror or error}") from None
+        with writing(folder), destination.replacing() as scratch:
+            scratch.mkdir()
+            if folder.exists():
+                shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True)
+            for path in _own_files(scratch):
+                path.unlink()
+            description = {
+                "format_version": FORMAT_VERSION,
+                "task": self.task.name,
+                "pipelines": {key: _write_pipeline(own, scratch, key) for key, own in self.pipelines.items()},
+                "graders": {
+                    key: _write(grader, _path(scratch, "grader", key)) for key, grader in self.graders.items()
+                },
+            }
+            (scratch / "model.json").write_text(json.dumps(description, indent=1) + "\n", "utf-8")
+            for path in _own_files(scratch):
+                copy_permissions(folder / path.name, path)
 
 
 def check_destination(folder: Path) -> None:
@@ -88,6 +93,15 @@ def check_destination(folder: Path) -> None:
         folder.is_dir() and ((folder / "model.json").is_file() or not any(folder.iterdir()))
     ):
         raise InputError(f"{folder} exists and is not a model folder; name a new or empty folder")
+
+
+def model_files(name: str | os.PathLike[str]) -> list[Path]:
+    """The files that make up a shipped model or a model folder."""
+    return _own_files(_folder(name))
+
+
+def _own_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if _OWN_FILE.fullmatch(path.name))
 
 
 def open_model(name: str | os.PathLike[str]) -> Model:

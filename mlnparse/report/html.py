@@ -92,8 +92,8 @@ def render_section(document: Document) -> str:
     return section + "\n"
 
 
-def section_ids(stream: IO[bytes]) -> Iterator[str]:
-    """The id of each whole section of a page, given once the stream has been read to its end.
+def sections(stream: IO[bytes]) -> Iterator[tuple[str, str]]:
+    """The id and line of each whole section of a page, given once the stream has been read to its end.
 
     Raises ValueError if the stream holds anything but a page of ours.
     """
@@ -106,7 +106,7 @@ def section_ids(stream: IO[bytes]) -> Iterator[str]:
             if line.endswith(b"\n"):
                 if not (match := _SECTION.match(line.decode())):
                     raise ValueError("not a section of a report")
-                yield json.loads(unescape(match[1]))
+                yield json.loads(unescape(match[1])), line.decode()
 
 
 @cache

@@ -1,15 +1,11 @@
 """A document as text for a terminal: a tree for a graph, an outline for labelled sentences."""
 
-import re
-
 from mlnparse.report.forest import Forest, central_units, detached
 from mlnparse.report.outline import headings_above, left_out, outline
 from mlnparse.report.wording import Wording, mark, percent
 from mlnparse.report.wrapping import cells, wrap
 from mlnparse.text.document import Document, Edge
-from mlnparse.text.language import LANGUAGES
 from mlnparse.text.plain import one_line
-from mlnparse.text.wordlists import wordlist
 
 _NARROWEST = 40
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _BLUE, _CYAN = "1", "2", "31", "32", "33", "34", "36"
@@ -42,22 +38,6 @@ def render(document: Document, width: int = 100, colour: bool = False) -> str:
     screen.fields(_summary(say))
     _remarks(screen, say)
     return "\n".join(screen.lines).rstrip("\n") + "\n"
-
-
-def is_view(text: str) -> bool:
-    """Whether a text starts as `render`'s does: with a count of units, alone or in brackets after an id."""
-    sizes = []
-    for language in LANGUAGES:
-        for key in ("sentence_count", "component_count"):
-            phrase = wordlist("report", language)["phrases"][key]
-            for form in [phrase] if isinstance(phrase, str) else phrase:
-                sizes.append(r"[\d,]+".join(map(re.escape, form.replace(" ", "").split("{count:,}"))))
-    size = "|".join(sizes)
-    # A long id wraps, and a post's topic and stance follow it.
-    lines = text.partition("\n\n")[0].replace(" ", "").split("\n")
-    return "\n\n" in text and any(
-        re.fullmatch(f"{size}|.*[(（](?:{size})[)）]", "".join(lines[:count])) for count in range(1, 5)
-    )
 
 
 class _Screen:

@@ -24,6 +24,8 @@ _MARKER = re.compile(
 _QUOTATION = re.compile(
     r"""「[^「」]{1,120}」|『[^『』]{1,120}』|(?<=[ ,:])["“]\w[^"“”]{0,120}[^\s"“”]["”](?!\w)"""
 )
+# A PDF gives the space after a number as a plain one, whatever follows.
+_SPACED_NUMBER = re.compile(rf"(?:第?[０-９]{{1,3}}|[ア-ン]|[（(](?:{_NUMBER}|[ア-ン])[）)]) ")
 _LIST_ITEM = re.compile(r"(?:[a-z]|[ivx]+)[.)]\s")
 _NEVER_FIRST = tuple("、。，．」』）〕ーっゃゅょを,;")
 # In columns, of which a Japanese character takes two.
@@ -73,6 +75,12 @@ def has_stop(line: str) -> bool:
     if line.endswith("。）") and not line.startswith("（"):
         return False  # the stop of an aside, as in （以下「本件」という。）
     return _STOP.search(line[-4:]) is not None
+
+
+def starts_item(line: str, strictly: bool = False) -> bool:
+    """Whether a line opens with a bullet or a paragraph's number; `strictly`, where it may be a figure."""
+    match = _MARKER.match(line) or _SPACED_NUMBER.match(line)
+    return match is not None and not (strictly and match[0].strip(". ").isdigit() and match[0].isascii())
 
 
 def columns(text: str) -> int:

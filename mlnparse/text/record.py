@@ -16,7 +16,10 @@ from mlnparse.text.view import view_of
 
 FORMAT_VERSION = 1
 
-_KEYS = {"format_version", *(field.name for field in dataclasses.fields(Record))}
+# The key under which a batch's output notes what a result was made from. It is no part of the document.
+STAMP = "mlnparse_stamp"
+
+_KEYS = {"format_version", STAMP, *(field.name for field in dataclasses.fields(Record))}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KINDS: dict[str, Any] = {
     "a string": str,

@@ -13,6 +13,7 @@ from openpyxl.comments import Comment
 from mlnparse import Document, InputError
 from mlnparse.batch import open_writer, output_format
 from mlnparse.formats import Failure, read_documents
+from mlnparse.formats.stamps import Stamp
 from mlnparse.text.document import Edge, Inference, Score, Unit
 
 ESSAY = Document(
@@ -171,61 +172,92 @@ def test_a_run_without_results_leaves_the_old_ones(tmp_path):
 
 
 @pytest.mark.parametrize("name", [*STREAMS, "a.txt", "a.xlsx"])
-def test_an_earlier_result_or_an_empty_file_is_replaced(tmp_path, name):
-    (tmp_path / name).touch()
-    odd = {
-        "a": 1 / 3,
-        "b": "2.5",
-        "c": "_x000A_ x\r\ny",
-        "d": 0.00001,
-        "e": "=1",
-        "f": " ",
-        "g": 4.0,
-        "h": "字" * 16_001,
-    }
-    for first in (replace(ESSAY, id="long " * 40, meta=odd), replace(ESSAY, language="en"), BATCH[0]):
-        write(tmp_path / name, [first, *BATCH])
-    assert b"long" not in (tmp_path / name).read_bytes()
+def test_what_is_replaced_is_kept_with_its_permissions(tmp_path, name):
+    path, stem, suffix = tmp_path / name, *os.path.splitext(name)
+    path.write_bytes(b"my notes")
+    path.chmod(0o600)
+    # The second document brings a new column, for which a table is written again.
+    first = write(path, [BATCH[0], replace(ESSAY, id="z", meta={"new": 1})]).read_bytes()
+    write(path, BATCH)
+    kept = {file.name: file.read_bytes() for file in tmp_path.iterdir() if file != path}
+    assert kept == {f"{stem}.backup-1{suffix}": b"my notes", f"{stem}.backup-2{suffix}": first}
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
 
 
 @pytest.mark.parametrize("name", [*STREAMS, "a.txt", "a.xlsx"])
+def test_force_resuming_and_an_empty_file_need_no_backup(tmp_path, name):
+    (tmp_path / name).touch(0o640)
+    write(tmp_path / name, BATCH[:1])
+    write(tmp_path / name, BATCH[:2], force=True)
+    if name != "a.txt":
+        write(tmp_path / name, BATCH, resume=True)
+    assert os.listdir(tmp_path) == [name] and (tmp_path / name).stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.xlsx", "folder"])
+def test_a_second_writer_is_refused(tmp_path, name):
+    format = "brat" if name == "folder" else output_format(name)
+    (tmp_path / "link").symlink_to(tmp_path / name)
+    with open_writer(format, tmp_path / name):
+        for path in (tmp_path / name, tmp_path / "link"):
+            with pytest.raises(InputError, match="another run"):
+                write(path, BATCH, format, force=True)
+    write(tmp_path / name, BATCH, format)
+
+
+def test_annotations_corrected_in_a_folder_are_kept(tmp_path):
+    (write(tmp_path / "out", BATCH[:1], "brat") / "a.ann").write_text("corrected")
+    assert (write(tmp_path / "out", BATCH[:1], "brat") / "a.backup-1.ann").read_text() == "corrected"
+
+
+@pytest.mark.parametrize("name", [*STREAMS, "a.xlsx", "folder"])
 @pytest.mark.parametrize(
-    "content", ["賛成だ。\n\n安い。", "id,mark\n1,4\n", '{"format_version": 1}\n', "PK\3\4"]
+    ("change", "cause"),
+    [
+        ("text", "another text for a"),
+        ("model", "another model"),
+        ("rules", "other rules"),
+        ("options", "options"),
+    ],
 )
-def test_a_file_of_the_users_is_not_replaced(tmp_path, name, content):
-    (tmp_path / name).write_text(content, "utf-8")
-    with pytest.raises(InputError, match="new name"):
-        write(tmp_path / name, BATCH)
-    assert (tmp_path / name).read_text("utf-8") == content
+def test_resuming_stops_and_says_what_differs(tmp_path, name, change, cause):
+    format, stamp = "brat" if name == "folder" else None, Stamp("", "m", "r", "o")
+    path = write(tmp_path / name, BATCH[:2], format, stamp=stamp)
+    revised = (
+        [replace(BATCH[0], text=ESSAY.text.replace("安", "高")), *BATCH[1:]] if change == "text" else BATCH
+    )
+    with pytest.raises(InputError, match=cause):
+        write(path, revised, format, resume=True, stamp=stamp._replace(**{change: "x"}))
+    with open_writer(format or output_format(path), path, resume=True, stamp=stamp) as writer:
+        assert list(writer.unfinished(BATCH)) == BATCH[2:]
 
 
-@pytest.mark.parametrize("resume", [False, True])
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda book: book.create_sheet("marks"),
-        lambda book: book.active.cell(1, book.active.max_column + 1, "点数"),
-        lambda book: book.active.insert_cols(2) or book.active.cell(1, 2, "点数"),
+        lambda book: book.create_sheet("marks").append(["a", 4]),
         lambda book: book.active.cell(2, 3, 5),
         lambda book: setattr(book.active["A2"], "comment", Comment("late", "me")),
     ],
 )
-def test_a_workbook_that_was_typed_into_is_not_replaced(tmp_path, edit, resume):
-    book = openpyxl.load_workbook(path := write(tmp_path / "a.xlsx", BATCH))
+def test_a_workbook_that_was_typed_into_is_kept_even_when_resumed(tmp_path, edit):
+    book = openpyxl.load_workbook(path := write(tmp_path / "a.xlsx", BATCH[:2]))
     edit(book)
     book.save(path)
-    with pytest.raises(InputError, match="new name"):
-        write(path, BATCH, resume=resume)
+    edited = path.read_bytes()
+    assert len(table(write(path, BATCH, resume=True))) == len(BATCH)
+    assert (tmp_path / "a.backup-1.xlsx").read_bytes() == edited
 
 
-def test_a_table_that_was_typed_into_is_not_replaced(tmp_path):
-    rows = table(path := write(tmp_path / "a.csv", BATCH))
-    with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        csv.writer(stream).writerows(
-            [["id", "点数", *list(rows[0])[1:]], ["a", 4, *list(rows[0].values())[1:]]]
-        )
-    with pytest.raises(InputError, match="new name"):
-        write(path, BATCH)
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_japanese_headers_are_resumed_and_read_back(tmp_path, name):
+    batch = [Failure("x", InputError("x: the file is empty")), replace(ESSAY, id="a", meta={"評点": "A"})]
+    write(tmp_path / name, batch, locale="ja")
+    failed, first, _ = table(write(tmp_path / name, [*batch, BATCH[4]], locale="ja", resume=True))
+    assert failed["エラー"] == "x: ファイルが空です"
+    assert (first["評点 (input)"], str(first["評点"]), first["本文"]) == ("A", "3.46", ESSAY.text)
+    document = next(read_documents(tmp_path / name, on_error=lambda *_: None))
+    assert (document.text, document.meta["評点"], str(document.meta["score"])) == (ESSAY.text, "A", "3.46")
 
 
 @pytest.mark.parametrize("format", ["json", "csv", "text"])

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import mlnparse
-from tests.essays import ENGLISH
+from tests.essays import CASES_FOLDER, ENGLISH
 
 ESSAYS = list(mlnparse.read_documents(Path(__file__).parents[2] / "data" / "ja-essays" / "dev.jsonl"))
 LEVELS = [int(essay.scores["intended"]) for essay in ESSAYS]
@@ -105,3 +105,10 @@ def test_the_folder_of_essays_is_never_the_output(run, tmp_path):
     status, _, err = run("calibrate", path, "-o", tmp_path, "-m", "discourse-fast")
     assert status == 2
     assert "not a model folder" in err
+
+
+def test_a_rater_who_is_dropped_is_named(run, tmp_path):
+    status, _, err = run(
+        "calibrate", CASES_FOLDER / "flat-rater.csv", "-m", "discourse-fast", "-o", tmp_path / "m"
+    )
+    assert status == 0 and "'rater3': this rater gave every essay the same mark, 4" in err

@@ -44,3 +44,11 @@ def test_an_added_rule_is_learned_beside_a_models_rules(run, tmp_path):
     assert status == 0 and "1 weight(s) from 8 of 8" in err
     assert re.fullmatch(r"// far\nfar: -?\d\.\d+ Link\(i, j\) \^ i > j \+ 5\n", out)
     assert "add --model" in run("learn", "examples/smokers.mln", tmp_path / "gold.jsonl").err
+
+
+def test_notes_at_the_output_are_kept_as_a_backup(run, files, tmp_path):
+    (notes := tmp_path / "notes.md").write_text("mine")
+    assert "notes.backup-1.md" in run("learn", *files, "-o", notes).err
+    assert run("learn", *files, "-o", notes, "--force").status == 0
+    assert [path.read_text() for path in tmp_path.glob("*backup*")] == ["mine"]
+    assert run("learn", *files, "-o", files[1], "--force").status == 2

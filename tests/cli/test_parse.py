@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 import mlnparse
-from tests.essays import ESSAYS, JAPANESE
+from tests.essays import CASES_FOLDER, ESSAYS, JAPANESE
 
 FAST = ("--model", "discourse-fast")
 ESSAY = "\n".join(JAPANESE)
@@ -206,3 +207,42 @@ def test_a_blank_answer_keeps_its_row_and_is_named_as_excel_numbers_it(run, tmp_
         ("form.csv:3", "木村", True),
         ("form.csv:4", "山田", False),
     ]
+
+
+@pytest.mark.parametrize("name", ["moodle", "moodle.zip"])
+def test_every_pupil_of_a_moodle_download_has_a_row(run, tmp_path, name):
+    status, _, err = run("parse", CASES_FOLDER / name, *FAST, "-o", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = {row["pupil"]: (row["unit_count"], "photo" in row["error"]) for row in csv.DictReader(stream)}
+    parsed = dict.fromkeys(["Ann Lee", "Bo Chan", "Cy Roe", "Ed Fox"], ("11", False))
+    assert (status, rows) == (1, parsed | {"Di Wu": ("", True)})
+    assert err.endswith(f"Parsed 4 documents into {tmp_path / 'out.csv'}; 1 failed.\n")
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv", "out.html", "out.jsonl"])
+def test_a_command_that_writes_among_its_inputs_can_be_run_again(run, essay, name):
+    *_, last = (run("parse", essay.parent, *FAST, "-o", essay.with_name(name)) for _ in range(3))
+    assert last.status == 0 and "Parsed 1 document " in last.err and "1 skipped" in last.err
+
+
+def test_resuming_knows_the_model_and_rules_by_their_contents(run, essay):
+    rules, output = essay.with_name("a.mln"), essay.with_name("out.jsonl")
+    rules.write_text('#include "b.mln"\n')
+    essay.with_name("b.mln").write_text("0.1 Link(i, j)\n")
+    command = ("parse", essay, "-o", output, "--resume", "--add-rules", rules)
+    assert run(*command, *FAST).status == 0
+    assert "1 had been done before" in run(*command, *FAST).err
+    assert "another model" in run(*command, "--model", "discourse").err
+    assert "other options" in run(*command, *FAST, "--language", "en").err
+    essay.with_name("b.mln").write_text("0.2 Link(i, j)\n")
+    assert "other rules" in run(*command, *FAST).err
+    assert len(records(output.read_text("utf-8"))) == 1
+
+
+def test_messages_in_japanese(run, essay):
+    essay.with_name("b.jpg").write_bytes(b"x")
+    essay.with_name("c.txt").write_text("氏名：木村　湊", "utf-8")
+    essay.with_name("README").write_text("Notes.")
+    err = run("parse", essay.parent, *FAST, "--locale", "ja").err.replace(str(essay.parent), "")
+    assert set(re.findall("[A-Za-z.]+", err)) == {"b.jpg", "c.txt", "README"}
+    assert err.endswith("1件を解析しました、2件は解析できませんでした、上記の1件は対象外です。\n")

@@ -5,9 +5,11 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+import mlnparse
 from mlnparse import InputError, LimitError
 from mlnparse.formats import read_documents
-from tests.essays import JAPANESE
+from mlnparse.text.normalise import model_copy
+from tests.essays import CASES_FOLDER, JAPANESE
 
 
 def read(path):
@@ -30,6 +32,10 @@ def run(text):
     return f"<w:r><w:t>{text}</w:t></w:r>"
 
 
+def field(code):
+    return f"<w:r><w:fldChar/></w:r><w:r><w:instrText>{code}</w:instrText></w:r><w:r><w:fldChar/></w:r>"
+
+
 @pytest.mark.parametrize(
     ("inner", "shown"),
     [
@@ -42,8 +48,23 @@ def run(text):
         (f"<w:hyperlink>{run('賛成')}</w:hyperlink>", "賛成"),
         ("<w:r><w:rPr><w:vanish/></w:rPr><w:t>隠れた</w:t></w:r>", ""),
         ("<w:r><w:br/></w:r>", "\n"),
+        (field(r"eq \o\ac(○,1)"), "1"),
+        (field(r"eq \o(\s\up 6(株式),\s\do 2(会社))"), "株式会社"),
+        (field("PAGE") + run("2"), "2"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F082"/></w:r>', "②"),
     ],
-    ids=["tracked changes", "ruby", "a form field", "a link", "hidden text", "a line break"],
+    ids=[
+        "tracked changes",
+        "ruby",
+        "a form field",
+        "a link",
+        "hidden text",
+        "a line break",
+        "a circled digit",
+        "combined characters",
+        "another field",
+        "a symbol",
+    ],
 )
 def test_a_word_file_reads_as_it_is_shown(tmp_path, inner, shown):
     word = docx.Document()
@@ -84,3 +105,64 @@ def test_markdown_is_the_text_that_it_shows(tmp_path):
     )
     expected = ["Lanes", "We need lanes.", "2 < 3 & so on.", "「制服」は要る。", "1. First."]
     assert read(tmp_path / "a.md").text.split("\n\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("ruby-eq", "　町の図書館は、夜九時まで開館すべきである。\n"),
+        ("symex", "理由①は費用だ。\n"),
+        ("altchunk_part", "First paragraph.\nThe essay is here. It has reasons.\nLast paragraph.\n"),
+        ("movefrom_mark", "It starts and ends.\n"),
+        ("vanish_style", "Shown. \n"),
+    ],
+)
+def test_reported_word_files(name, start):
+    assert (read(CASES_FOLDER / f"{name}.docx").text + "\n").startswith(start)
+
+
+def seen(path):
+    return model_copy(mlnparse.load("discourse-fast")(read(path)))[0]
+
+
+def test_vertical_manuscript_paper_is_read_by_columns_from_the_right():
+    assert seen(CASES_FOLDER / "genko-vertical.docx") == seen(CASES_FOLDER / "ruby-eq.docx")
+
+
+def test_horizontal_manuscript_paper_is_read_by_rows(tmp_path):
+    lines = [f"　{p}"[at : at + 20] for p in JAPANESE for at in range(0, len(p) + 1, 20)]
+    word = docx.Document()
+    for row, line in zip(word.add_table(len(lines), 20).rows, lines, strict=True):
+        for cell, character in zip(row.cells, line, strict=False):
+            cell.text = character.strip()
+    word.save(tmp_path / "a.docx")
+    assert read(tmp_path / "a.docx").text == "\n".join(lines)
+
+
+def test_a_heading_that_reads_as_a_sentence_is_known_by_its_style(tmp_path):
+    first, *rest = JAPANESE
+    (tmp_path / "a.md").write_text("\n\n".join([first, "## 場所が足りない。", *rest]), "utf-8")
+    (tmp_path / "a.html").write_text("<p>".join([first + "<h2>場所が足りない。</h2>", *rest]), "utf-8")
+    (tmp_path / "a.txt").write_text("\n".join(JAPANESE), "utf-8")
+    assert seen(tmp_path / "a.md") == seen(tmp_path / "a.html") == seen(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        (
+            "<title>T</title><style>p{}</style><p>We <b>need</b>\n lanes.<script>a<b</script><p>2 &lt; 3",
+            "We need lanes.\n2 < 3",
+        ),
+        ("One.<br><br>Two.<div>&nbsp;</div><ul><li>Three.<li>Four.</ul>", "One.\nTwo.\nThree.\nFour."),
+        ("<p>　町の<ruby>図書館<rp>(<rt>としょかん<rp>)</ruby>は\n近い。", "　町の図書館は近い。"),
+        ('A<div style="display: none">x<div>y</div>z</div>B<del>c</del>', "A\nB"),
+        ("<p hidden>x<p>Shown.", "Shown."),
+        ("<span hidden>Never closed.", "Never closed."),
+        ("<pre>One.\nTwo.</pre>", "One.\nTwo."),
+        ("<![if !supportLists]>1. <![endif]>One.<![odd]>", "1. One."),
+    ],
+)
+def test_a_web_page_is_the_text_that_it_shows(tmp_path, page, shown):
+    (tmp_path / "a.html").write_text(page, "utf-8")
+    assert read(tmp_path / "a.html").text == shown

@@ -23,17 +23,25 @@ def folder(path, files):
 
 
 def test_a_folder_is_read_in_natural_order_without_its_clutter(tmp_path):
-    clutter = ["~$10.docx", ".hidden.txt", ".git/a.txt", "__MACOSX/a.txt", "README.md", "photo.jpg"]
-    files = dict.fromkeys(["10.txt", "2.TXT", "3A/1.md", *clutter], "An essay.")
-    inputs = Inputs(folder(tmp_path, files | {"marks.csv": "file,mark\n10.txt,3\n"}))
-    assert [item.id for item in inputs] == ["2.TXT", "3A/1.md", "10.txt"]
-    assert inputs.count() == 3
+    clutter = ["~$10.docx", ".hidden.txt", ".git/a.txt", "__MACOSX/a.txt", "Thumbs.db"]
+    files = dict.fromkeys(["10.txt", "2.TXT", "3A/1.md", "J. Smith", *clutter], "An essay.")
+    others = {
+        "marks.csv": "file,mark\n10.txt,3\n",
+        "README.md": "Notes.",
+        "run.py": "pass",
+        "2.backup-1.txt": "Old.",
+    }
+    notes = []
+    inputs = Inputs(folder(tmp_path, files | others), on_skip=notes.append)
+    assert [item.id for item in inputs] == ["2.TXT", "3A/1.md", "10.txt", "J. Smith"]
+    assert {note.split(": ")[0] for note in notes} == {str(tmp_path / name) for name in others}
 
 
 def test_a_file_that_may_hold_an_essay_is_never_passed_over(tmp_path):
-    first, second, third = Inputs(folder(tmp_path, {"a.pdf": "%PDF", "b.txt": " \n", "c.txt": "An essay."}))
+    files = {"a.rtf": "{", "b.txt": " \n", "c.txt": "An essay.", "d.JPG": "x"}
+    first, second, third, fourth = Inputs(folder(tmp_path, files))
     assert "save it as .docx" in str(first.error) and "empty" in str(second.error)
-    assert third.text == "An essay."
+    assert third.text == "An essay." and "photo or a scan" in str(fourth.error)
 
 
 def test_files_of_one_name_get_ids_of_their_own(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from mlnparse import Document, InputError
 from mlnparse.formats import read_documents, rsd
 from mlnparse.text.document import Edge, Unit
+from tests.essays import CASES_FOLDER
 
 EDGES = (
     Edge(1, 0, "causal"),
@@ -72,3 +73,11 @@ def test_rsd_round_trip_with_two_heads(tmp_path):
     edges = (Edge(1, 0, "multinuclear"), Edge(2, 0, "causal"), Edge(2, 1, "additional"))
     document = Document("賛成だ。反対だ。\n安いな。", 'an "odd"\nid', "ja", "discourse", units, edges)
     assert read(tmp_path / "a.rsd", rsd.render(document)) == document
+
+
+def test_a_relation_declared_both_ways_may_be_a_satellites():
+    (document,) = read_documents(CASES_FOLDER / "both-ways.rs3")
+    assert [(e.source, e.target, e.label) for e in document.edges] == [
+        (1, 0, "multinuclear"),
+        (2, 0, "causal"),
+    ]

@@ -8,7 +8,7 @@ import pytest
 from mlnparse import InputError, LimitError
 from mlnparse.formats import Failure, Inputs, read_documents, workbook
 from mlnparse.formats.table import read_rows
-from tests.essays import ENGLISH, JAPANESE
+from tests.essays import CASES_FOLDER, ENGLISH, JAPANESE
 
 TEXTS = ["\n".join(JAPANESE), "\n".join(ENGLISH), '彼は"賛成;だ"と言った。私も, 同じだ。']
 HEADER = ["id", "name", "text"]
@@ -131,3 +131,31 @@ def test_damaged_and_oversized_workbooks(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):
         essays(path)
+
+
+@pytest.mark.parametrize(("name", "count"), [("nohdr1.csv", 3), ("sheets.xlsx", 4), ("kaito.csv", 3)])
+def test_no_first_row_second_sheet_or_essay_column_is_lost(name, count):
+    assert [len(text) > 50 for _, text in essays(CASES_FOLDER / name)] == [True] * count
+
+
+def test_a_short_answer_beside_a_long_comment_is_a_question(tmp_path):
+    rows = [
+        ["answer", "remark"],
+        *([f"I think that {n} lanes are enough.", f"{n} {TEXTS[1]}"] for n in range(3)),
+    ]
+    with pytest.raises(InputError, match="any of 'answer', 'remark'"):
+        essays(save(tmp_path / "a.csv", rows))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("strict.xlsx", "Strict Open XML"), ("uncached.xlsx", "C2 is a formula with no stored")],
+)
+def test_workbooks_that_cannot_be_read_say_why(name, cause):
+    with pytest.raises(InputError, match=cause):
+        essays(CASES_FOLDER / name)
+
+
+def test_a_japanese_date_format():
+    (document,) = read_documents(CASES_FOLDER / "jpdate31.xlsx")
+    assert document.meta == {"when": "2023-03-15"}

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from mlnparse.report.html import page_start, render_fragment, render_page, render_section, section_ids
+from mlnparse.report.html import page_start, render_fragment, render_page, render_section, sections
 from mlnparse.text.document import Document, Inference, Score
 
 
@@ -68,11 +68,11 @@ def test_a_page_cut_anywhere_gives_its_whole_sections(essay):
     ends = [len("".join(parts[:count]).encode()) for count in (2, 3, 4)]
     for cut in (*range(0, len(page), 397), *ends, *(end - 1 for end in ends)):
         stream = io.BytesIO(page[:cut])
-        found = [(name, stream.tell()) for name in section_ids(stream)]
+        found = [(name, stream.tell()) for name, _ in sections(stream)]
         assert found == [(name, end) for name, end in zip(ids, ends, strict=True) if end <= cut]
 
 
 def test_another_page_is_not_resumed(essay):
     for page in ("<!doctype html><html>\n", render_page([essay]) + "<p>A teacher's note</p>\n"):
         with pytest.raises(ValueError):
-            list(section_ids(io.BytesIO(page.encode())))
+            list(sections(io.BytesIO(page.encode())))

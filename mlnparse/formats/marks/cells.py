@@ -47,6 +47,27 @@ def marks_as_written(documents: Sequence[Document], raters: Sequence[str] = ()) 
     }
 
 
+def dropped_raters(documents: Sequence[Document], raters: Sequence[str] = ()) -> list[str]:
+    """Each column that looks like another rater's but that `with_marks` does not read, with the reason."""
+    rows = [_cells(document) for document in documents]
+    chosen, who = _chosen(documents, rows, raters)
+    notes, stems = [], set(map(_stem, chosen))
+    for name in () if raters else dict.fromkeys(name for row in rows for name in row):
+        if name not in (*chosen, who) and (_says(name, "rater_columns") or _stem(name) in stems):
+            given = {plain(row[name]) for row in rows if not _is_gap(str(row.get(name) or ""))}
+            if len(given) == 1 and (_NUMBER.fullmatch(mark := min(given)) or LETTER.fullmatch(mark)):
+                remedy = "to keep the column, name it with --rater"
+                notes.append(f"{quoted(name)}: this rater gave every essay the same mark, {mark}; {remedy}")
+            else:
+                notes.append(f"{quoted(name)}: this rater's column holds few marks or none")
+    return notes
+
+
+def _stem(column: str) -> str:
+    """Raters' columns differ only in whose they are: score1 and score2, or 田中先生 and 鈴木先生."""
+    return re.sub(r"\d+|(?<=[\W_])[a-z]\b|(?<![a-z])[a-z]$|[\W_]", "", column.lower())
+
+
 def plain(cell: object) -> str:
     """A cell in lower case and half width, with no spaces."""
     return "".join(unicodedata.normalize("NFKC", str(cell)).lower().replace("−", "-").split())
@@ -139,8 +160,7 @@ def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> 
     by_rater = [name for name in numeric if _says(name, "rater_columns")]
     named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
     found = named or [name for name in numeric if fold(name) not in usual_names("other")]
-    # Raters' columns differ only in whose they are: score1 and score2, or 田中先生 and 鈴木先生.
-    stems = {re.sub(r"\d+|(?<=[\W_])[a-z]\b|(?<![a-z])[a-z]$|[\W_]", "", name.lower()) for name in found}
+    stems = set(map(_stem, found))
     traits = {word for name in found for word in sheet_words("mark_columns") if word in fold(name)}
     if len(found) == 1 or (found and (len(stems) == 1 or (by_rater and len(traits) < 2))):
         return found

@@ -46,7 +46,7 @@ def read_marked(
     A table among the paths, or in a folder, whose rows name the other files is taken for that sheet.
     """
     paths = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    files = [source.path for source in find_sources(paths)]
+    files = [source.path for source in find_sources(paths) if source.path.is_file()]
     marks = _find_sheet(files, sheet, encoding) if marks is None else Path(marks)
     in_tables = any(file.suffix.lower() in _TABLES and not (marks and _same(file, marks)) for file in files)
     failures: list[tuple[str, MlnparseError]] = []

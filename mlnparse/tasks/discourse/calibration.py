@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlnparse.errors import InputError, LimitError, MlnparseError
-from mlnparse.formats.marks.cells import marks_as_written, with_marks
+from mlnparse.formats.marks.cells import dropped_raters, marks_as_written, with_marks
 from mlnparse.formats.marks.scale import letter_key, stated_scale
 from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
 from mlnparse.grading.summary import Report
@@ -26,7 +26,7 @@ MOST_RATERS = 200
 
 @dataclass(frozen=True)
 class Calibration:
-    """The parser's model with the new score, a report for each language, and why any essay was left out."""
+    """The parser's model with the new score, a report for each language, and what was left out and why."""
 
     model: Model
     reports: Mapping[str, Report]
@@ -68,7 +68,9 @@ def calibrate(
             curve=True,
             progress=progress,
         )
-    return Calibration(replace(parser.model, graders=graders), reports, tuple(left_out))
+    return Calibration(
+        replace(parser.model, graders=graders), reports, (*dropped_raters(documents, raters), *left_out)
+    )
 
 
 def _within_limit(documents: Iterable[Document]) -> list[Document]:

@@ -1,0 +1,219 @@
+"""From a PDF's characters to its paragraphs: find the lines, drop the page furniture, join what wraps."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from mlnparse.formats.prose import Paragraph, join_paragraphs
+from mlnparse.text.document import Document
+from mlnparse.text.pages import page_furniture
+from mlnparse.text.paragraphs import has_stop, starts_item
+
+_NUMBER = re.compile(r"[-–— ]*\d{1,4}[-–— ]*", re.ASCII)
+_READING = re.compile("[ぁ-ゖァ-ー ]+")
+_JAPANESE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+
+
+class Glyph(NamedTuple):
+    """A character and its box in points. `top` grows down the page."""
+
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
+class Line(NamedTuple):
+    """`lefts` and `rights` have an edge for each character of `text`. `size` is the height of its type."""
+
+    text: str
+    lefts: tuple[float, ...]
+    rights: tuple[float, ...]
+    middle: float
+    size: float
+
+    def cut(self, start: int, end: int) -> "Line":
+        """The characters from `start` to `end`, without the spaces around them."""
+        part = self.text[start:end]
+        start, end = start + len(part) - len(part.lstrip()), start + len(part.rstrip())
+        return self._replace(
+            text=self.text[start:end], lefts=self.lefts[start:end], rights=self.rights[start:end]
+        )
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    lines: list[Line]
+    width: float
+
+    @staticmethod
+    def of(number: int, glyphs: list[Glyph], width: float) -> "Page":
+        """A line lasts while each character stands level with the one before."""
+        runs: list[list[Glyph]] = []
+        last = None
+        for glyph in glyphs:
+            if not glyph.text.isspace():
+                if last is None or not _are_level(last, glyph):
+                    runs.append([])
+                last = glyph
+            if runs:
+                runs[-1].append(glyph)
+        lines = []
+        for run in runs:
+            texts, lefts, rights, tops, bottoms = zip(*run, strict=True)
+            top, bottom = median(tops), median(bottoms)
+            line = Line("".join(texts), lefts, rights, (top + bottom) / 2, max(bottom - top, 1))
+            lines.append(line.cut(0, len(texts)))
+        return Page(number, lines, width)
+
+
+def _are_level(first: Glyph, second: Glyph) -> bool:
+    overlap = min(first.bottom, second.bottom) - max(first.top, second.top)
+    height = min(first.bottom - first.top, second.bottom - second.top)
+    return overlap > 0.35 * height and second.right > first.left - 3 * height
+
+
+def document_of(pages: list[Page]) -> Document:
+    """The text without page and line numbers or ruby. Running headers go to `meta.page_headers`."""
+    sizes = Counter[int]()
+    for line in (line for page in pages for line in page.lines):
+        sizes[round(line.size)] += len(line.text)
+    size = max(sizes, key=sizes.__getitem__, default=1)
+    unnumbered = [line.lefts[0] for page in pages for line in page.lines if not line.text[0].isdigit()]
+    margin = min(unnumbered) if len(unnumbered) > 5 else 0
+    pages, headers = _without_furniture([_without_marginal_lines(page, size, margin) for page in pages])
+    document = join_paragraphs(list(_paragraphs(pages, size)), "\n")
+    return (
+        replace(document, meta={**document.meta, "page_headers": " / ".join(headers)})
+        if headers
+        else document
+    )
+
+
+def _without_marginal_lines(page: Page, size: float, margin: float) -> Page:
+    """Drop ruby, and each number that stands alone above, below or beside all of the text."""
+    page = replace(page, lines=[_without_line_number(line, margin) for line in page.lines])
+    body = [line for line in page.lines if not _NUMBER.fullmatch(line.text)]
+    left, right = (
+        min((one.lefts[0] for one in body), default=0),
+        max((one.rights[-1] for one in body), default=0),
+    )
+    top, bottom = min((one.middle for one in body), default=0), max((one.middle for one in body), default=0)
+
+    def is_text(line: Line) -> bool:
+        if _NUMBER.fullmatch(line.text):
+            is_level = top - size <= line.middle <= bottom + size
+            return is_level and line.rights[-1] > left and line.lefts[0] < right
+        return not (line.size < 0.65 * size and _READING.fullmatch(line.text))
+
+    return replace(page, lines=list(filter(is_text, page.lines)))
+
+
+def _without_line_number(line: Line, margin: float) -> Line:
+    """The line without a number that stands well to the left of where any line of text begins."""
+    number = re.match(r"[0-9]{1,4} ", line.text)
+    is_outside = number is not None and line.rights[number.end() - 2] < margin - line.size
+    return line.cut(number.end(), len(line.text)) if number and is_outside else line
+
+
+def _without_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
+    """The pages without what recurs on them, and each running header once."""
+    lines = [line for page in pages for line in page.lines]
+    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+    text = "\f".join("\n".join(line.text for line in page.lines) for page in pages if page.lines)
+    headers: dict[str, str] = {}
+    for part in reversed(page_furniture(text)):
+        place = bisect_right(starts, part.start) - 1
+        line, start, end = lines[place], part.start - starts[place], part.end - starts[place]
+        lines[place] = line.cut(0, start) if start else line.cut(end, len(line.text))
+        if not _NUMBER.fullmatch(quote := text[part.start : part.end]):
+            headers[re.sub(r"\d+", "", quote)] = quote
+    remaining = iter(lines)
+    cleaned = [
+        replace(page, lines=[line for _ in page.lines if (line := next(remaining)).text]) for page in pages
+    ]
+    return cleaned, list(headers.values())
+
+
+class _Placed(NamedTuple):
+    line: Line
+    page: int
+    room: float
+    """How far the line ends from its column's right margin."""
+    indent: float
+
+
+def _placed(pages: list[Page]) -> list[_Placed]:
+    """Margins are found over all pages of one width, since a last page may have no full line."""
+    placed = {}
+    for width in {round(page.width) for page in pages}:
+        lines = [(page.number, line) for page in pages if round(page.width) == width for line in page.lines]
+        second = [line.lefts[0] > 0.48 * width and len(line.text) > 15 for _, line in lines]
+        has_columns = 5 * sum(second) > len(lines)
+        for side in (False, True):
+            column = [pair for pair in lines if (has_columns and pair[1].lefts[0] > 0.48 * width) == side]
+            if not column:
+                continue
+            left = sorted(line.lefts[0] for _, line in column)[len(column) // 20]
+            right = sorted(line.rights[-1] for _, line in column)[-1 - len(column) // 10]
+            # Where no line is long, the longest is not full.
+            right = right if has_columns else max(right, width - 1.6 * left)
+            for number, line in column:
+                placed[id(line)] = _Placed(line, number, right - line.rights[-1], line.lefts[0] - left)
+    return [placed[id(line)] for page in pages for line in page.lines]
+
+
+def _paragraphs(pages: list[Page], size: float) -> Iterator[Paragraph]:
+    placed = _placed(pages)
+    steps = [
+        b.line.middle - a.line.middle for a, b in pairwise(placed) if a.page == b.page and a.room < 3 * size
+    ]
+    pitch = sorted(steps)[len(steps) // 3] if steps else 2 * size
+    words = {word for one in placed for word in re.findall(r"\w+", one.line.text.lower())}
+    run: list[_Placed] = []
+    for one in placed:
+        if run and not _continues(run, one, max(pitch, size)):
+            yield _joined(run, words, size)
+            run = []
+        run.append(one)
+    if run:
+        yield _joined(run, words, size)
+
+
+def _continues(run: list[_Placed], following: _Placed, pitch: float) -> bool:
+    """Whether a paragraph's last line so far ended only because the next word had no room."""
+    last, line = run[-1], following.line
+    if last.page == following.page and line.middle - last.line.middle > 1.3 * pitch:
+        return False
+    if not 0.8 < line.size / last.line.size < 1.25:
+        return False
+    # Japanese breaks anywhere, but takes a character down with a mark that may not start a line.
+    first = 1 if _JAPANESE.match(line.text) else len(line.text.split(None, 1)[0]) - 1
+    needed = line.rights[min(first, len(line.text) - 1)] - line.lefts[0]
+    if not has_stop(last.line.text):
+        return last.room < needed + 1.5 * line.size and not starts_item(line.text, strictly=True)
+    is_hanging = len(run) == 1 and starts_item(last.line.text)
+    is_indented = following.indent > last.indent + 0.4 * line.size and not is_hanging
+    needed = needed / 2 if _JAPANESE.match(line.text) else needed + 0.25 * line.size
+    return last.room < needed and not is_indented and not starts_item(line.text)
+
+
+def _joined(run: list[_Placed], words: set[str], size: float) -> Paragraph:
+    """A hyphen at the end of a line goes only if the text has the word without it elsewhere."""
+    pieces = [run[0].line.text]
+    for one in run[1:]:
+        before, text = pieces[-1], one.line.text
+        if broken := re.search(r"\b(\w+)-$", before[-40:]):
+            is_soft = (broken[1] + re.split(r"\W", text)[0]).lower() in words
+            pieces[-1] = before[:-1] if is_soft else before
+        elif not (_JAPANESE.match(before[-1]) or _JAPANESE.match(text)):
+            pieces.append(" ")
+        pieces.append(text)
+    return "".join(pieces), run[0].line.size > 1.2 * size
