@@ -16,8 +16,8 @@ import mlnparse
 ESSAYS = Path(__file__).parents[2] / "data" / "ja-essays" / "dev.jsonl"
 
 
-def results(count: int) -> dict[str, np.ndarray]:
-    parser = mlnparse.load("discourse")
+def results(count: int, device: str) -> dict[str, np.ndarray]:
+    parser = mlnparse.load("discourse", device=device)
     parsed = [parser.parse(essay.text) for essay in islice(mlnparse.read_documents(ESSAYS), count)]
     edges = [
         f"{number} {edge.source} {edge.target} {edge.label}"
@@ -35,8 +35,9 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("file", type=Path)
     options.add_argument("--essays", type=int, default=40)
+    options.add_argument("--device", default="cpu")
     chosen = options.parse_args()
-    ours = results(chosen.essays)
+    ours = results(chosen.essays, chosen.device)
     print(f"This processor: {torch.backends.cpu.get_cpu_capability()}")
     if chosen.file.exists():
         saved = np.load(chosen.file)

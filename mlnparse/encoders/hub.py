@@ -1,7 +1,6 @@
 """Fetching a file from the Hugging Face hub, and saying why that failed."""
 
 import errno
-import logging
 import os
 import ssl
 from collections.abc import Iterator
@@ -10,24 +9,27 @@ from urllib.request import getproxies
 
 import huggingface_hub
 from huggingface_hub import constants, errors
+from huggingface_hub.utils import logging
 
 from mlnparse.errors import ModelError
 
 
-def download(repository: str, revision: str | None, name: str) -> Path | None:
-    """The path of a file, or None if the repository has none of that name.
+def cached(repository: str, revision: str | None, name: str) -> Path | None:
+    """The path of a file that is already on disk."""
+    path = revision and huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
+    return Path(path) if isinstance(path, str) else None
 
-    With a commit as `revision`, the hub is asked about each file only once.
-    """
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+
+def download(repository: str, revision: str | None, name: str) -> Path | None:
+    """The path of a file, or None if the repository has none of that name."""
+    logging.set_verbosity_error()
     try:
-        known = revision and huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
-        if known:
-            return Path(known) if isinstance(known, str) else None
         return Path(huggingface_hub.hf_hub_download(repository, name, revision=revision))
-    except errors.RemoteEntryNotFoundError:
-        return None
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+        # A mirror may answer 404 without saying what it lacks.
+        unknown = isinstance(error, errors.RepositoryNotFoundError | errors.RevisionNotFoundError)
+        if 404 in _statuses(error) and not unknown:
+            return None
         raise ModelError(
             f"the encoder {repository} could not be downloaded: {_diagnosis(error)}. "
             "The -fast models, such as discourse-fast, need no download"
@@ -37,7 +39,7 @@ def download(repository: str, revision: str | None, name: str) -> Path | None:
 def _diagnosis(error: BaseException) -> str:
     """The cause and the remedy. The client wraps the error that tells."""
     causes = list(_causes(error))
-    statuses = {getattr(getattr(cause, "response", None), "status_code", 0) for cause in causes}
+    statuses = _statuses(error)
     numbers = {cause.errno for cause in causes if isinstance(cause, OSError)}
     host, cache = constants.ENDPOINT, constants.HF_HUB_CACHE
 
@@ -81,6 +83,10 @@ def _diagnosis(error: BaseException) -> str:
         f"{host} did not answer in full ({type(causes[-1]).__name__}); try again online, "
         "and set HTTPS_PROXY if your network needs a proxy"
     )
+
+
+def _statuses(error: BaseException) -> set[int]:
+    return {getattr(getattr(cause, "response", None), "status_code", 0) for cause in _causes(error)}
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

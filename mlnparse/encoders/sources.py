@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mlnparse.encoders.description import DEFAULT_ENCODER, LOCAL, EncoderDescription
+from mlnparse.encoders.hub import cached, download
 from mlnparse.errors import MlnparseError, ModelError
 
 CONFIG, WEIGHTS, SHARDS = "config.json", "model.safetensors", "model.safetensors.index.json"
@@ -37,7 +38,9 @@ def is_default(description: EncoderDescription) -> bool:
 def file_of(description: EncoderDescription, name: str) -> Path:
     if path := _found(description, name):
         return path
-    raise ModelError(f"the encoder {description.name} has no {name}; name one that transformers has saved")
+    raise ModelError(
+        f"the encoder {description.name} has no {name}; check its name, or save it with transformers"
+    )
 
 
 def folder_of(description: EncoderDescription) -> Path:
@@ -52,8 +55,14 @@ def folder_of(description: EncoderDescription) -> Path:
             f"the encoder at {folder} has changed since the model was trained; restore it, or train again"
         )
     folder = file_of(description, CONFIG).parent
-    if not _found(description, WEIGHTS):
-        if not (index := _found(description, SHARDS)):
+    # The weights come last, so once they and a tokenizer are on disk, the hub is asked nothing more.
+    if not (_on_disk(description, WEIGHTS, SHARDS) and _on_disk(description, *TOKENIZER_FILES)):
+        for name in ("tokenizer.json",) if is_default(description) else TOKENIZER_FILES:
+            _found(description, name)
+        if not _found(description, WEIGHTS):
+            _found(description, SHARDS)
+    if not _on_disk(description, WEIGHTS):
+        if not (index := _on_disk(description, SHARDS)):
             raise ModelError(
                 f"the encoder {description.name} has no {WEIGHTS}, and pickled weights are never read; "
                 "if you trust them, load it with transformers, call save_pretrained, and name that folder"
@@ -64,9 +73,6 @@ def folder_of(description: EncoderDescription) -> Path:
                 raise ValueError("its weights are not all safetensors")
         for shard in shards:
             file_of(description, shard)
-    if not is_default(description):
-        for name in TOKENIZER_FILES:
-            _found(description, name)
     return folder
 
 
@@ -87,12 +93,21 @@ def reading(description: EncoderDescription, folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _found(description: EncoderDescription, name: str) -> Path | None:
-    if description.is_local:
-        path = Path(description.name, name)
-        return path if path.is_file() else None
-    from mlnparse.encoders.hub import download
+def _on_disk(description: EncoderDescription, *names: str) -> Path | None:
+    """The first of these files that needs no download."""
+    for name in names:
+        if not description.is_local:
+            if path := cached(description.name, description.revision, name):
+                return path
+        elif (path := Path(description.name, name)).is_file():
+            return path
+    return None
 
+
+def _found(description: EncoderDescription, name: str) -> Path | None:
+    path = _on_disk(description, name)
+    if path or description.is_local:
+        return path
     return download(description.name, description.revision, name)
 
 

@@ -1,6 +1,7 @@
 """Downloads, against a stand-in for the hub's client."""
 
 import errno
+import shutil
 import ssl
 from types import SimpleNamespace
 
@@ -97,17 +98,20 @@ def test_a_cut_file_in_the_cache_names_the_folder_to_delete(whole, cache, cut, d
         open_encoder(DEFAULT_ENCODER, device)
 
 
-def test_a_repository_is_pinned_to_its_commit_and_no_code_or_pickle_is_asked_for(cache, monkeypatch):
-    folder, asked = save_encoder(snapshot(cache, "us/tiny", "a" * 40)), []
+@pytest.mark.parametrize("absent", [answered(404, errors.RemoteEntryNotFoundError), wrapped(answered(404))])
+def test_a_repository_is_pinned_and_fetched_once_without_code_or_pickles(cache, monkeypatch, absent):
+    remote, folder, asked = save_encoder(cache / "remote"), snapshot(cache, "us/tiny", "a" * 40), []
 
     def download(repository, name, revision):
         asked.append(name)
-        if not (folder / name).exists():
-            raise answered(404, errors.RemoteEntryNotFoundError)
-        return str(folder / name)
+        if not (remote / name).exists():
+            raise absent
+        return shutil.copy(remote / name, folder)
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     description = describe("us/tiny")
     assert description.stored() == {"name": "us/tiny", "revision": "a" * 40, "layers": [1, 2]}
     assert open_encoder(description).vectors("Yes.", [(0, 4)], ["mean"]).shape == (1, WIDTH)
     assert not [name for name in asked if name.endswith((".py", ".bin"))]
+    fail_with(monkeypatch, wrapped(errors.OfflineModeIsEnabled()))
+    assert open_encoder(description).description == description
