@@ -150,7 +150,7 @@ class _Design:
 
     def pair_sums_of_squares(self) -> Floats:
         """Each pair feature's sum of squares, as a column."""
-        return np.square(self._pairs.numbers).sum(0)[:, None] if self._pairs else np.zeros((0, 1), np.float32)
+        return sum(np.square(rows).sum(0) for rows in self._numbers)[:, None] if self._pairs else np.zeros((0, 1), np.float32)
 
 
 def _mixing(shape: Shape) -> dict[str, Floats]:
