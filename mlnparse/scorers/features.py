@@ -115,12 +115,16 @@ class Features:
 
 @dataclass(frozen=True)
 class Shape:
-    """How many unit labels, edge labels and pair contexts there are; `chain` makes the labels a CRF."""
+    """How many unit labels, edge labels and pair contexts there are; `chain` makes the labels a CRF.
+
+    With `forest`, the probabilities of heads are over the graphs that have no cycle.
+    """
 
     labels: int = 0
     kinds: int = 0
     contexts: int = 1
     chain: bool = False
+    forest: bool = False
 
 
 @dataclass(frozen=True)

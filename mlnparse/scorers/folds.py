@@ -51,6 +51,8 @@ def fit_ensemble(
     Returns the ensemble and the raw held-out scores by document number.
     """
     held_out = [number for number, fold in enumerate(folds) if fold >= 0]
+    # Summing over forests at every step of training gains little, so only the members' weights are fitted so.
+    local = replace(shape, forest=False)
     numbered = sorted(set(folds) - {-1})
     kept: dict[str, list[Member]] = {kind: [] for kind in kinds}
     scores: dict[str, dict[int, Scores]] = {kind: {} for kind in kinds}
@@ -61,7 +63,7 @@ def fit_ensemble(
             seen = [number for number, own in enumerate(folds) if own != fold]
             seeded = replace(settings, seed=settings.seed + (fold or 0))
             member = member_type(kind, settings).fit(
-                [inputs[i] for i in seen], [gold[i] for i in seen], shape, seeded
+                [inputs[i] for i in seen], [gold[i] for i in seen], local, seeded
             )
             scores[kind] |= {i: member.score(inputs[i]) for i in held_out if folds[i] == fold}
             if kind != "logistic" or fold is None:

@@ -1,9 +1,13 @@
 """From raw scores to probabilities, and the loss that every scorer is trained on."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from mlnparse.scorers.chain import followers, forward_backward
-from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
+from mlnparse.scorers.features import Features, Floats, Pairs, Scores, Shape, Targets
+from mlnparse.structures.matrix_tree import forest_marginals
 
 
 def probabilities(scores: Scores, features: Features, shape: Shape) -> Scores:
@@ -88,6 +92,9 @@ def _normalised(scores: Scores, features: Features, shape: Shape, weights: Float
     partition, labels, transitions = _label_marginals(
         scores.labels, scores.transitions, features, shape, weights
     )
+    if shape.forest and features.pairs:
+        total, edges, roots = _over_forests(scores, features.pairs, features.lengths, weights)
+        return partition + total, Scores(labels, transitions, edges, roots)
     peaks = scores.roots.copy()
     sources = features.pairs.sources if features.pairs else np.zeros(0, np.intp)
     for column in scores.edges.T:
@@ -98,3 +105,19 @@ def _normalised(scores: Scores, features: Features, shape: Shape, weights: Float
     return partition, Scores(
         labels, transitions, edges / sums.astype(edges.dtype)[sources, None], roots / sums
     )
+
+
+def _over_forests(
+    scores: Scores, pairs: Pairs, lengths: Sequence[int], weights: Floats
+) -> tuple[float, Floats, Floats]:
+    """The weighted log partition function over each document's forests, and the marginals of its heads."""
+    partition, edges, roots = 0.0, np.empty_like(scores.edges), np.empty(len(scores.roots))
+    for start, end in pairwise(np.cumsum([0, *lengths]).tolist()):
+        rows = slice(*np.searchsorted(pairs.sources, [start, end]))
+        cells = pairs.sources[rows] - start, pairs.targets[rows] - start
+        grid = np.full((end - start, end - start, scores.edges.shape[1]), -np.inf)
+        grid[cells] = scores.edges[rows]
+        log_z, marginals, roots[start:end] = forest_marginals(grid, scores.roots[start:end])
+        edges[rows] = marginals[cells]
+        partition += log_z * float(weights[start])
+    return partition, edges, roots

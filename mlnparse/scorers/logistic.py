@@ -150,7 +150,9 @@ class _Design:
 
     def pair_sums_of_squares(self) -> Floats:
         """Each pair feature's sum of squares, as a column."""
-        return sum(np.square(rows).sum(0) for rows in self._numbers)[:, None] if self._pairs else np.zeros((0, 1), np.float32)
+        if not self._pairs:
+            return np.zeros((0, 1), np.float32)
+        return np.sum([np.square(rows).sum(0) for rows in self._numbers], 0)[:, None]
 
 
 def _mixing(shape: Shape) -> dict[str, Floats]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -46,10 +47,11 @@ def problem(seed, chain):
     return Features(bags, bags, np.zeros((count, 0)), pairs=pairs), answers, Shape(3, 2, 1, chain), scores
 
 
-@pytest.mark.parametrize("chain", [False, True])
+@pytest.mark.parametrize(("chain", "forest"), [(False, False), (True, False), (True, True)])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_gradient_is_the_slope_of_the_loss(seed, chain):
+def test_the_gradient_is_the_slope_of_the_loss(seed, chain, forest):
     features, answers, shape, scores = problem(seed, chain)
+    shape, answers.labels[:seed] = replace(shape, forest=forest), -1
     point, direction = scores(), scores()
     ahead, behind = (
         loss(Scores.blend([point, direction], [1, step]), features, answers, shape)[0]
@@ -67,3 +69,24 @@ def test_a_units_choices_sum_to_one_however_large_the_scores():
     )
     assert np.allclose(beliefs.labels.sum(1), 1)
     assert np.allclose(beliefs.roots + np.bincount(features.pairs.sources, beliefs.edges.sum(1)), 1)
+
+
+@pytest.mark.parametrize("chain", [False, True])
+def test_an_unknown_label_is_summed_out(chain):
+    features, answers, shape, scores = problem(0, chain)
+    point, answers = scores(), replace(answers, weights=np.ones(4))
+
+    def likelihood(label):
+        answers.labels[2] = label
+        return np.exp(-loss(point, features, answers, shape)[0])
+
+    assert likelihood(-1) == pytest.approx(sum(map(likelihood, range(3))))
+
+
+def test_over_forests_two_units_cannot_both_be_sure_to_head_each_other():
+    features, _, shape, scores = problem(0, False)
+    mutual = replace(scores(), edges=np.zeros((12, 2)))
+    mutual.edges[[0, 3], 0] = 20
+    alone, together = (probabilities(mutual, features, replace(shape, forest=f)) for f in (False, True))
+    assert alone.edges[[0, 3]].sum() == pytest.approx(2)
+    assert together.edges[[0, 3]].sum() == pytest.approx(1, abs=1e-3)

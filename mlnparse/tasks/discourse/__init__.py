@@ -12,7 +12,7 @@ from mlnparse.pipeline.base import RULES, BaseTask
 from mlnparse.pipeline.parser import Parser
 from mlnparse.pipeline.rule_fitting import with_best_damping, with_learned_rules
 from mlnparse.pipeline.task import Atoms, FeatureSet, Labels, Pipeline, ScoredDocument, Tally, TrainingRun
-from mlnparse.scorers.features import Features, Floats
+from mlnparse.scorers.features import Features, Floats, Shape
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
@@ -81,6 +81,9 @@ class Discourse(BaseTask[Settings]):
 
     def unit_label(self, unit: Unit) -> str | None:
         return unit.element
+
+    def shape(self, labels: Labels) -> Shape:
+        return replace(super().shape(labels), forest=True)
 
     def training_features(self, document: Document, settings: Settings) -> Features:
         return essay_features(blank_furniture(document), edges=has_graph(document))

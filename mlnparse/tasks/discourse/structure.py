@@ -11,7 +11,7 @@ import numpy as np
 from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Bags, Features, Floats, Scores, Shape, Targets
-from mlnparse.scorers.folds import fit_ensemble
+from mlnparse.scorers.folds import assign_folds, fit_ensemble
 from mlnparse.scorers.likelihood import probabilities
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse.features import flags, overlaps
@@ -44,7 +44,7 @@ def fit_structure(
         Targets(np.array([STRUCTURES.index(own) if own else -1]), np.zeros((0, 0)), np.ones(1), np.ones(1))
         for own in types
     ]
-    folds = [number % settings.folds for number in range(len(held_out))]
+    folds = assign_folds([scored.document.text for scored in held_out], settings.folds)
     settings = replace(settings, scorer="logistic", penalty=10.0, word_gain=2.0, max_features=4_000)
     stage, scores = fit_ensemble(["logistic"], features, targets, folds, _SHAPE, settings)
     return stage, [_with_scores(scored, features[i], scores[i]) for i, scored in enumerate(held_out)]
