@@ -11,7 +11,8 @@ from mlnparse.pipeline.model import SHIPPED
 from mlnparse.pipeline.training import Training
 
 SCORERS = {"discourse": "transformer", "discourse-fast": "logistic"}
-SETTINGS = {"folds": 4, "epochs": 7, "penalty": 25.0, "max_features": 50_000, "iterations": 40}
+# The seed is the one that deals the eleven large prompts into folds of about one size.
+SETTINGS = {"folds": 4, "seed": 1, "epochs": 6, "penalty": 25.0, "max_features": 50_000, "iterations": 40}
 
 
 def corpus(data: Path) -> list[Document]:
