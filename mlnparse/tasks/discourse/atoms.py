@@ -34,7 +34,7 @@ _BONUS = {
     "introduction": 0.3,
     "conclusion": 0.3,
 }
-ELEMENT_BONUSES = np.array([_BONUS.get(element, 0.0) for element in ELEMENTS])
+_ELEMENT_BONUSES = np.array([_BONUS.get(element, 0.0) for element in ELEMENTS])
 
 
 def evidence_of(scored: ScoredDocument, labels: Labels) -> Evidence:
@@ -45,7 +45,7 @@ def evidence_of(scored: ScoredDocument, labels: Labels) -> Evidence:
         "SameParagraph": paragraphs[:, None] == paragraphs,
     }
     if labels.units:
-        scores |= {"Element": _element_scores(scored), "Structure": _structure_scores(scored)}
+        scores |= {"Element": element_scores(scored), "Structure": _structure_scores(scored)}
     else:
         # A model trained without elements calls every sentence Other, of which no rule asks anything.
         facts |= {"Element": [(unit, "Other") for unit in range(len(paragraphs))], "Structure": [("None",)]}
@@ -88,8 +88,8 @@ def has_graph(document: Document) -> bool:
     return bool(document.edges) or not any(unit.element for unit in document.units)
 
 
-def _element_scores(scored: ScoredDocument) -> Floats:
-    return np.log(scored.probabilities.labels + 1e-9) + ELEMENT_BONUSES
+def element_scores(scored: ScoredDocument) -> Floats:
+    return np.log(scored.probabilities.labels + 1e-9) + _ELEMENT_BONUSES
 
 
 def _structure_scores(scored: ScoredDocument) -> Floats:
@@ -97,7 +97,7 @@ def _structure_scores(scored: ScoredDocument) -> Floats:
 
 
 def _with_elements(document: Document, scored: ScoredDocument, solution: "Solution") -> Document:
-    chosen = _element_scores(scored).argmax(1).tolist()
+    chosen = element_scores(scored).argmax(1).tolist()
     for place, element in solution.true("Element") if "Element" in solution.inferred else ():
         chosen[int(place)] = DOMAINS["element"].index(str(element))
     units = tuple(
