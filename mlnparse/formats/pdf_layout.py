@@ -1,5 +1,6 @@
 """From a PDF's characters to its paragraphs: find the lines, drop the page furniture, join what wraps."""
 
+import math
 import re
 from bisect import bisect_right
 from collections import Counter
@@ -16,6 +17,7 @@ from mlnparse.text.paragraphs import has_stop, starts_item
 
 _NUMBER = re.compile(r"[-–— ]*\d{1,4}[-–— ]*", re.ASCII)
 _READING = re.compile("[ぁ-ゖァ-ー ]+")
+_LABEL = re.compile("[（【][^。（）]{2,12}[）】]")
 _JAPANESE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 
 
@@ -55,29 +57,61 @@ class Page:
 
     @staticmethod
     def of(number: int, glyphs: list[Glyph], width: float) -> "Page":
-        """A line lasts while each character stands level with the one before."""
-        runs: list[list[Glyph]] = []
-        last = None
+        """Each character goes on the line that it follows: the latest, or one just before.
+
+        PDFium reads across the page, and so may swap the ends of two lines of vertical writing.
+        """
+        runs: list[_Run] = []
+        run = None
         for glyph in glyphs:
             if not glyph.text.isspace():
-                if last is None or not _are_level(last, glyph):
-                    runs.append([])
-                last = glyph
-            if runs:
-                runs[-1].append(glyph)
-        lines = []
-        for run in runs:
-            texts, lefts, rights, tops, bottoms = zip(*run, strict=True)
-            top, bottom = median(tops), median(bottoms)
-            line = Line("".join(texts), lefts, rights, (top + bottom) / 2, max(bottom - top, 1))
-            lines.append(line.cut(0, len(texts)))
-        return Page(number, lines, width)
+                if run is None or not run.takes(glyph, math.inf):
+                    run = next((one for one in runs[:-4:-1] if one.takes(glyph, 1.5)), None)
+                if run is None:
+                    runs.append(run := _Run(glyph))
+                run.last = glyph
+                if glyph.bottom - glyph.top > run.tallest.bottom - run.tallest.top:
+                    run.tallest = glyph
+            if run:
+                run.glyphs.append(glyph)
+        return Page(number, [run.line() for run in runs], width)
 
 
-def _are_level(first: Glyph, second: Glyph) -> bool:
-    overlap = min(first.bottom, second.bottom) - max(first.top, second.top)
-    height = min(first.bottom - first.top, second.bottom - second.top)
-    return overlap > 0.35 * height and second.right > first.left - 3 * height
+class _Run:
+    """A line as it grows. Its tallest character gives its level, since a comma's box may be small."""
+
+    def __init__(self, first: Glyph) -> None:
+        self.glyphs: list[Glyph] = []
+        self.tallest = self.last = first
+
+    def takes(self, glyph: Glyph, reach: float) -> bool:
+        """Whether a character is level with the line, and at most `reach` heights past its end."""
+        top, bottom = self.tallest.top, self.tallest.bottom
+        overlap = min(bottom, glyph.bottom) - max(top, glyph.top)
+        if overlap <= 0.35 * min(bottom - top, glyph.bottom - glyph.top):
+            return False
+        return -3 < (glyph.left - self.last.left) / (bottom - top) < reach + 1
+
+    def line(self) -> Line:
+        glyphs = self.glyphs
+        # PDFium puts in a space where it has swapped two lines, or where type is set a little loose.
+        needless = {
+            at
+            for at, (before, glyph, after) in enumerate(zip(glyphs, glyphs[1:], glyphs[2:], strict=False), 1)
+            if glyph.text == " "
+            and _JAPANESE.match(before.text)
+            and _JAPANESE.match(after.text)
+            and after.left - before.right < 0.25 * (before.right - before.left)
+        }
+        texts, lefts, rights, _, _ = zip(
+            *(g for at, g in enumerate(glyphs) if at not in needless), strict=True
+        )
+        # A line number is set in smaller type than its line.
+        letters = [glyph for glyph in self.glyphs if glyph.text.isalpha()] or [self.tallest]
+        top, bottom = median(glyph.top for glyph in letters), median(glyph.bottom for glyph in letters)
+        return Line("".join(texts), lefts, rights, (top + bottom) / 2, max(bottom - top, 1)).cut(
+            0, len(texts)
+        )
 
 
 def document_of(pages: list[Page]) -> Document:
@@ -192,7 +226,9 @@ def _continues(run: list[_Placed], following: _Placed, pitch: float) -> bool:
     last, line = run[-1], following.line
     if last.page == following.page and line.middle - last.line.middle > 1.3 * pitch:
         return False
-    if not 0.8 < line.size / last.line.size < 1.25:
+    if len(line.text) > 3 and not 0.8 < line.size / last.line.size < 1.25:
+        return False
+    if _is_spaced_out(last.line.text) or (_LABEL.fullmatch(line.text) and last.line.text.endswith("）")):
         return False
     # Japanese breaks anywhere, but takes a character down with a mark that may not start a line.
     first = 1 if _JAPANESE.match(line.text) else len(line.text.split(None, 1)[0]) - 1
@@ -203,6 +239,11 @@ def _continues(run: list[_Placed], following: _Placed, pitch: float) -> bool:
     is_indented = following.indent > last.indent + 0.4 * line.size and not is_hanging
     needed = needed / 2 if _JAPANESE.match(line.text) else needed + 0.25 * line.size
     return last.room < needed and not is_indented and not starts_item(line.text)
+
+
+def _is_spaced_out(text: str) -> bool:
+    """Whether this is a name stretched to the margin, as courts set 裁 判 官 山 田 太 郎."""
+    return 4 * text.count(" ") > len(text) and _JAPANESE.match(text) is not None
 
 
 def _joined(run: list[_Placed], words: set[str], size: float) -> Paragraph:
