@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
@@ -59,11 +60,11 @@ def members(source: Source, prefix: str) -> Iterator[list[Source]]:
             for name, entry in zip(_names(archive, source), archive.infolist(), strict=True)
             if not any(CLUTTER.match(part) and part.strip(".") for part in name.split("/"))
         ]
-        folders = {str(parent) for name, _ in named for parent in PurePosixPath(name[:1000]).parents}
+        named.sort(key=lambda pair: [natural(part) for part in pair[0].split("/")])
         sources = []
-        for name, entry in sorted(named, key=lambda pair: [natural(part) for part in pair[0].split("/")]):
+        for (name, entry), (following, _) in pairwise([*named, ("", ZipInfo())]):
             member: Any = Member(archive, entry, f"{source.path}/{name}")
-            if member.is_file() or name not in folders:
+            if member.is_file() or (name and not following.startswith(f"{name}/")):
                 sources.append(replace(source, path=member, name=prefix + name, in_folder=True))
         if not sources:
             raise InputError(f"{source.path}: the archive has no files to read")

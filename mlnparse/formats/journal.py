@@ -29,7 +29,7 @@ class Journal(Generic[Entry]):
 
     def __init__(self, path: Path | None, destination: Destination | None = None) -> None:
         self.path, self._destination = path, destination
-        self.size = 0
+        self.size, self._owed = 0, ""
         self._stream: IO[bytes] | None = None
 
     def recover(self, scan: Callable[[IO[bytes]], Iterator[Entry]]) -> Iterator[Entry]:
@@ -41,12 +41,15 @@ class Journal(Generic[Entry]):
                     for entry in scan(stream):
                         self.size = stream.tell()
                         yield entry
+                    stream.seek(max(self.size - 1, 0))
+                    # An editor may have saved a corrected last record without its line end.
+                    self._owed = "\n" if self.size and stream.read(1) != b"\n" else ""
                 except (ValueError, KeyError, TypeError, RecursionError):
                     raise not_resumable(self.path) from None
 
     def append(self, text: str) -> None:
         """Write all of the text or, if the disk is full, none of it."""
-        data = text.encode("utf-8", "backslashreplace")
+        data, self._owed = (self._owed + text).encode("utf-8", "backslashreplace"), ""
         if self.path is None:
             sys.stdout.flush()
             # As bytes, so that Windows leaves the line ends alone.
@@ -87,5 +90,8 @@ def json_lines(stream: IO[bytes], start: str = "{") -> Iterator[Any]:
         # A power cut can leave zeros where the last entry was to go.
         if not start.encode().startswith(line[: len(start)].rstrip(b"\0")):
             raise ValueError
-        if line.endswith(b"\n"):
+        try:
             yield json.loads(line)
+        except ValueError:
+            if line.endswith(b"\n"):
+                raise

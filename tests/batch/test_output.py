@@ -281,3 +281,10 @@ def test_a_failure_keeps_its_row_until_a_resumed_job_mends_it(tmp_path, name):
     assert rows([failed("z")]) == expected
     mended = [("a", "A", True, ""), *expected[1:], ("c", "C", True, "")]
     assert rows([first, second, failed("b"), third], resume=True) == mended
+
+
+def test_resuming_keeps_a_corrected_last_record_that_has_no_line_end(tmp_path):
+    path = write(tmp_path / "a.jsonl", BATCH[:1])
+    path.write_bytes(path.read_bytes().replace(b"causal", b"additional").rstrip())
+    documents = read_documents(write(path, BATCH[:2], resume=True))
+    assert [document.edges[0].label for document in documents] == ["additional", "causal"]
