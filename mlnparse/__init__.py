@@ -8,6 +8,7 @@ from mlnparse.errors import InfeasibleError, InputError, LimitError, MlnparseErr
 if TYPE_CHECKING:
     from mlnparse.formats import read_documents
     from mlnparse.formats.marks.sheet import read_marked
+    from mlnparse.inference.layer import Layer
     from mlnparse.inference.program import Program
     from mlnparse.inference.solution import Solution
     from mlnparse.inference.weight_learning import learn
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Document": "text.document",
     "Evidence": "logic.evidence",
+    "Layer": "inference.layer",
     "Parser": "pipeline.parser",
     "Program": "inference.program",
     "Solution": "inference.solution",
@@ -41,6 +43,7 @@ __all__ = [
     "Evidence",
     "InfeasibleError",
     "InputError",
+    "Layer",
     "LimitError",
     "MlnparseError",
     "ModelError",

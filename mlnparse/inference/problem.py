@@ -1,6 +1,6 @@
 """Joins a theory to evidence, and keeps what the next problem can use again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -79,14 +79,16 @@ class Problem:
         )
 
 
-def written_weights(network: GroundNetwork, unwritten: float | None = None) -> Array:
-    """The weights in the rule file. A rule without one gets `unwritten`, or is an error."""
-    for rule in network.compiled.rules:
-        if rule.weight is None and not rule.hard and unwritten is None:
+def written_weights(network: GroundNetwork) -> Array:
+    """The weights in the rule file; 0 for a hard rule."""
+    check_weighted(network.compiled.rules)
+    return np.array([rule.weight or 0 for rule in network.compiled.rules], float)
+
+
+def check_weighted(rules: Iterable[Rule]) -> None:
+    for rule in rules:
+        if rule.weight is None and not rule.hard:
             raise rule.statement.error(
                 "this rule has no weight; put one in front, end it with a full stop to make it hard, or run "
                 "`mlnparse learn`"
             )
-    return np.array(
-        [0 if r.hard else unwritten if r.weight is None else r.weight for r in network.compiled.rules], float
-    )

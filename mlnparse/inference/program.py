@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mlnparse.errors import InputError, LimitError
@@ -11,6 +12,7 @@ from mlnparse.inference.grounding.evidence_arrays import ground_evidence
 from mlnparse.inference.map_inference import Options, best_world, keeping_to, ranked_worlds
 from mlnparse.inference.problem import Grounder, Problem, written_weights
 from mlnparse.inference.solution import Ranking, Solution
+from mlnparse.installed import importing
 from mlnparse.logic.evidence import Evidence
 from mlnparse.logic.reader import read_theory
 from mlnparse.logic.source import MAX_CHARACTERS, with_includes
@@ -18,6 +20,8 @@ from mlnparse.logic.syntax import Constant
 from mlnparse.logic.theory import Predicate, Rule, Theory
 
 if TYPE_CHECKING:
+    from mlnparse.inference.differentiable.batches import Examples
+    from mlnparse.inference.differentiable.templates import Templates
     from mlnparse.inference.marginals.marginals import Marginals
 
 MAX_BEST = 10_000
@@ -133,20 +137,45 @@ class Program:
 
         return Marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)
 
+    def log_partition(self, evidence: "Examples", weights: Mapping[str, Any] | None = None) -> Any:
+        """The log of the sum of exp(score) over the possible worlds: a tensor with a value for each example.
+
+        Its gradient by the scores is the marginals. `weights` replaces rules' weights by name, and may hold
+        tensors. Raises `LimitError`, with the reason, if the sum cannot be exact.
+        """
+        templates = self.templates
+        from mlnparse.inference.differentiable import batches, partition
+
+        return partition.log_partition(batches.Batch(templates, evidence), templates.weights(weights))
+
+    def distribution(self, evidence: Evidence, weights: Mapping[str, Any] | None = None) -> Any:
+        """The Pyro distribution over worlds, wherever `log_partition` is exact."""
+        templates = self.templates
+        from mlnparse.inference.differentiable import batches, distribution
+
+        return distribution.Worlds(batches.Batch(templates, evidence), templates.weights(weights))
+
     def loss(
-        self,
-        evidence: Evidence,
-        truth: Mapping[str, Any],
-        margin: float = 1.0,
-        time_limit: float | None = None,
+        self, evidence: "Examples", truth: Any, margin: float = 1.0, time_limit: float | None = None
     ) -> Any:
-        """The structured hinge loss: a torch scalar whose gradient reaches the tensors in the scores.
+        """The structured hinge loss: a tensor whose gradient reaches the tensors in the evidence.
 
         `truth` gives each hidden predicate's true atoms. Each wrong atom adds `margin`.
         """
-        from mlnparse.inference.learning.max_margin import structured_loss
+        templates, options = self.templates, Options(time_limit)
+        from mlnparse.inference.differentiable import batches, oracle
 
-        return structured_loss(self.problem(evidence, Options(time_limit)), evidence, truth, margin)
+        return oracle.margin_loss(
+            batches.Batch(templates, evidence), templates.weights(), truth, margin, options
+        )
+
+    @cached_property
+    def templates(self) -> "Templates":
+        """What the methods that give tensors keep between calls."""
+        with importing("a gradient", "learn the weights with mlnparse.learn"):
+            from mlnparse.inference.differentiable.templates import Templates
+
+        return Templates(self.grounder)
 
     def problem(self, evidence: Evidence | None, options: Options) -> Problem:
         network = self.grounder.network(

@@ -13,7 +13,7 @@ from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.ilp import relaxation
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
-from mlnparse.inference.marginals import marginals
+from mlnparse.inference.marginals.exact import plan
 from mlnparse.inference.presolve.passes import PASSES, Passes
 from mlnparse.inference.solution import Solution
 from tests.enumerator import random_case
@@ -195,10 +195,11 @@ def true_marginals(case):
     }
 
 
-@pytest.mark.parametrize("by_elimination", [False, True])
-def test_exact_marginals(monkeypatch, by_elimination):
-    if by_elimination:
-        monkeypatch.setattr(marginals, "_is_small", lambda part: bool(part.graphs))
+@pytest.mark.parametrize("by_trellis", [False, True])
+def test_exact_marginals(monkeypatch, by_trellis):
+    if by_trellis:
+        for name in ("as_path", "as_forest", "elimination_order"):
+            monkeypatch.setattr(plan, name, lambda *_: None)
     for case, program in feasible_cases(range(7 * 10**6, 7 * 10**6 + PROGRAMS // 3)):
         found = program.marginals(case.evidence)
         assert found.exact
@@ -207,7 +208,7 @@ def test_exact_marginals(monkeypatch, by_elimination):
 
 
 def test_sampled_marginals_are_within_their_errors(monkeypatch):
-    monkeypatch.setattr(marginals, "MAX_STATES", 0)
+    monkeypatch.setattr(plan, "MAX_STATES", 0)
     misses, refused = [], 0
     for case, program in feasible_cases(range(8 * 10**6, 8 * 10**6 + PROGRAMS // 10)):
         try:

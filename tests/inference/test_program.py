@@ -261,7 +261,7 @@ def test_what_stays_lazy_or_sparse_is_not_refused():
 
 
 def test_sampled_marginals_cross_between_worlds_that_hard_rules_keep_apart(monkeypatch):
-    monkeypatch.setattr("mlnparse.inference.marginals.marginals.MAX_STATES", 0)
+    monkeypatch.setattr("mlnparse.inference.marginals.exact.plan.MAX_STATES", 0)
     program = Program.from_text("P(n)\nQ(n)\nP(x) <=> Q(x).\n0.001 P(x) ^ P(x + 1)\n1 P(x)")
     found = program.marginals(Evidence({"n": 15}))
     assert not found.exact and found.error < 0.06 and found["P"] == found["Q"]

@@ -30,10 +30,9 @@ def test_labels_as_positions_or_as_zeros_and_ones(labels):
     ("evidence", "labels", "message"),
     [
         (GIVEN, torch.tensor([0, 0, 2, 0]), r"inside \(i=1\)"),
-        (GIVEN, torch.tensor([0, -100, 0, 0]), "from 0 to 2"),
+        (GIVEN, torch.tensor([0, -1, 0, 0]), "from 0 to 2"),
         (GIVEN, [(0, "O")], r"Tag.*=1\)"),
         (MASKED, [(0, "B")], r"forbids Tag\(0, B\) to be true"),
-        (Evidence({}, {"Tag": SCORES}, {"T": torch.ones(3, 3).requires_grad_()}), GOLD, "facts get none"),
         (Evidence({}, {"Tag": SCORES}, {"T": {("O", "I"): -np.inf}}), GOLD, "write a hard rule"),
     ],
 )

@@ -8,7 +8,7 @@ from mlnparse.inference.ilp.formulation import impossible_literals
 from mlnparse.inference.learning.examples import broken_rules
 from mlnparse.inference.local_search.hill_climbing import climb
 from mlnparse.inference.map_inference import Options
-from mlnparse.inference.marginals import marginals
+from mlnparse.inference.marginals.exact import plan
 from mlnparse.inference.weight_learning import learn
 
 CLUSTERS = Program.from_text(
@@ -28,7 +28,7 @@ def partitions(size):
 @pytest.mark.parametrize(("size", "exact"), [(7, True), (8, True), (7, False), (8, False)])
 def test_marginals_of_a_clustering(monkeypatch, size, exact):
     if not exact:
-        monkeypatch.setattr(marginals, "MAX_STATES", 0)
+        monkeypatch.setattr(plan, "MAX_STATES", 0)
     scores, worlds = np.random.default_rng(0).normal(size=(size, size)), partitions(size)
     truth = np.average(worlds, 0, np.exp((worlds * scores).sum((1, 2))))
     found = CLUSTERS.marginals(Evidence(scores={"Same": scores}))
@@ -48,7 +48,7 @@ def test_a_long_chain_is_exact():
 
 
 def test_chains_that_do_not_mix_are_refused(monkeypatch):
-    monkeypatch.setattr(marginals, "MAX_STATES", 0)
+    monkeypatch.setattr(plan, "MAX_STATES", 0)
     with pytest.raises(LimitError, match=r"chains disagree about P\("):
         Program.from_text("P(n)\nP(x) => P(y).").marginals(Evidence({"n": 20}), samples=400)
 

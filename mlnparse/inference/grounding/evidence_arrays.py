@@ -21,7 +21,7 @@ MAX_ATOMS = 20_000_000
 """The most ground atoms of hidden and defined predicates in one problem."""
 
 # A score this large is a mask, and fixes its atom as an infinite one does.
-_CERTAIN = 1e15
+CERTAIN = 1e15
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ def ground_evidence(theory: Theory, evidence: Evidence) -> EvidenceArrays:
             arrays[name], scored = table.scores(scores[name])
             if table.has_masks(arrays[name]):
                 masks[name] = (
-                    np.flatnonzero(arrays[name] >= _CERTAIN),
-                    np.flatnonzero(arrays[name] <= -_CERTAIN),
+                    np.flatnonzero(arrays[name] >= CERTAIN),
+                    np.flatnonzero(arrays[name] <= -CERTAIN),
                 )
                 true = distinct(np.concatenate((true, masks[name][0])))
                 false = distinct(np.concatenate((false, masks[name][1])))
-                arrays[name] = np.where(np.abs(arrays[name]) < _CERTAIN, arrays[name], 0)
+                arrays[name] = np.where(np.abs(arrays[name]) < CERTAIN, arrays[name], 0)
             unknown = np.union1d(unknown, np.arange(table.size)[scored]) if closed else unknown
         if closed:
             false = np.union1d(false, np.setdiff1d(np.arange(table.size), np.union1d(true, unknown)))
@@ -219,7 +219,7 @@ class _Table:
         if math.isnan(squares):
             atom = self._atom(np.isnan(scores).argmax())
             raise InputError(f"the score of {atom} is NaN; give a number, or -inf to rule the atom out")
-        return squares >= _CERTAIN**2
+        return squares >= CERTAIN**2
 
     def numbers(self, given: Entries | Array | None) -> Relation:
         """The values of a real, or the positions of a function's values."""
@@ -237,10 +237,10 @@ class _Table:
             relation = Relation(self.shape, keys[order], numbers[order])
         else:
             relation = Relation.of_array(self.shape, self._flat(given))
-        if not (fine := np.abs(relation.values) < _CERTAIN).all():
+        if not (fine := np.abs(relation.values) < CERTAIN).all():
             atom, number = self._atom(relation.keys[fine.argmin()]), relation.values[fine.argmin()]
             hint = ". To forbid a case, write a hard rule, or score a definition -inf" * bool(number < 0)
-            raise InputError(f"{atom} is {number}; a real must be a finite number below {_CERTAIN:g}{hint}")
+            raise InputError(f"{atom} is {number}; a real must be a finite number below {CERTAIN:g}{hint}")
         return relation
 
     def _flat(self, array: Array) -> Array:

@@ -27,6 +27,9 @@ An array may also be of 0 and 1 or, for a predicate with one `!` argument, of th
 None, for an atom or for the whole predicate, is unknown.
 """
 
+UNKNOWN = -100
+"""The position that stands for no label, as in PyTorch's cross-entropy."""
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -116,10 +119,15 @@ class Parameters:
 
 
 def read_labels(network: GroundNetwork, truth: Truth) -> Labelled:
-    """The atoms given, and those that the evidence fixes as true, are true."""
+    atoms, known = labelled_atoms(network, truth)
+    return Labelled(network, network.circuit.evaluate(atoms), known)
+
+
+def labelled_atoms(network: GroundNetwork, truth: Truth) -> tuple[Array, Array]:
+    """Masks of the atoms that the labels or the evidence make true, and of those that are known."""
     if not isinstance(truth, Mapping):
         raise InputError("the labels must be a dictionary of each hidden predicate's true atoms")
-    atoms, known = np.zeros(network.circuit.base, bool), np.ones(network.circuit.base, bool)
+    atoms, known = np.zeros(network.base, bool), np.ones(network.base, bool)
     predicates = {name: declared(network.theory, name) for name in truth}
     for name in network.compiled.base:
         if name in network.evidence.fixed:
@@ -137,11 +145,12 @@ def read_labels(network: GroundNetwork, truth: Truth) -> Labelled:
             atoms[nodes[~unknown]], known[nodes[unknown]] = True, False
         elif given.shape == network.scope.shape(name):
             atoms[network.nodes(name)] |= given.ravel()
+            known[network.nodes(name)] = ~_unknown(predicates[name], truth[name], given)
         else:
             raise InputError(
                 f"the labels of {name} have shape {given.shape}, not {network.scope.shape(name)}"
             )
-    return Labelled(network, network.circuit.evaluate(atoms), known)
+    return atoms, known
 
 
 def _as_mask(network: GroundNetwork, name: str, given: Any) -> Any:
@@ -151,8 +160,11 @@ def _as_mask(network: GroundNetwork, name: str, given: Any) -> Any:
         return given
     if _are_positions(predicate, array):
         (axis,) = predicate.exclusive
-        if array.min() < 0 or array.max() >= shape[axis]:
-            raise InputError(f"the labels of {name} are positions, and must run from 0 to {shape[axis] - 1}")
+        if ((array < 0) & (array != UNKNOWN)).any() or array.max() >= shape[axis]:
+            raise InputError(
+                f"the labels of {name} are positions, and must run from 0 to {shape[axis] - 1}, or be "
+                f"{UNKNOWN} where they are unknown"
+            )
         return np.moveaxis(array[..., None] == np.arange(shape[axis]), -1, axis)
     if array.shape != shape or not np.isin(array, (0, 1)).all():
         return given
@@ -160,6 +172,13 @@ def _as_mask(network: GroundNetwork, name: str, given: Any) -> Any:
     rows = array.reshape(len(array), -1)
     like_atoms = array.ndim < 3 and rows.shape[1] == len(shape) and len(np.unique(rows, axis=0)) == len(rows)
     return given if like_atoms and all(d.counted for d in network.domains(name)) else array > 0
+
+
+def _unknown(predicate: Predicate, given: Any, mask: Array) -> Array:
+    """For labels that make this mask, which of its atoms are unknown, flat."""
+    if (array := integer_array(predicate.name, given)) is None or not _are_positions(predicate, array):
+        return np.zeros(mask.size, bool)
+    return np.broadcast_to(np.expand_dims(array == UNKNOWN, predicate.exclusive), mask.shape).ravel()
 
 
 def _are_positions(predicate: Predicate, array: Array) -> bool:

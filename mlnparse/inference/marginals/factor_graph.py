@@ -10,9 +10,7 @@ from mlnparse.inference.grounding.ground_network import GroundNetwork, atom_bloc
 from mlnparse.inference.grounding.joins import too_large
 from mlnparse.inference.ilp.formulation import impossible_literals
 from mlnparse.inference.ilp.hard_constraints import structure_of
-
-MAX_FACTORS = 3_000_000
-"""The most groundings, over all rules, that marginals are computed from."""
+from mlnparse.inference.marginals.exact.features import MAX_FACTORS
 
 
 @dataclass

@@ -2,8 +2,6 @@
 
 import math
 import time
-from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -15,17 +13,12 @@ from mlnparse.inference.grounding.relations import constants_of
 from mlnparse.inference.local_search.neighbours import square_relations
 from mlnparse.inference.local_search.repair import repair
 from mlnparse.inference.map_inference import best_world
-from mlnparse.inference.marginals.elimination import eliminate
-from mlnparse.inference.marginals.factor_graph import Component, Factors
+from mlnparse.inference.marginals.exact.plan import Plan, Sum
+from mlnparse.inference.marginals.factor_graph import Factors
 from mlnparse.inference.marginals.mcmc import CHAINS, sample
 from mlnparse.inference.problem import Problem
 from mlnparse.logic.syntax import Constant
 
-MAX_STATES = 2**20
-"""A component with at most this many assignments, or partial worlds at a time, is summed exactly."""
-
-# ...unless assignments times literals pass this.
-_MAX_WORK = 10**9
 # Chains have not mixed if more than this share of an atom's variance lies between them.
 _MAX_BETWEEN = 0.5
 
@@ -74,29 +67,32 @@ class Marginals:
 
     def _probabilities(self, network: GroundNetwork) -> tuple[Array, Array]:
         problem, deadline = self._problem, self._problem.options.deadline()
-        factors = Factors(network, problem.weights)
-        world = (
-            None
-            if (factors.false & factors.false[::-1]).any()
-            else repair(network, factors.false, factors.gains)
-        )
+        names = [name for name in network.offsets if name in network.theory.predicates]
+        rules = {n for n, rule in enumerate(network.compiled.rules) if rule.hard or problem.weights[n]}
+        plan = Plan(network, rules, names, (), network.ruled_out(), deadline)
+        scores = {name: own[None] for name, own in network.evidence.scores.items()}
+        if not plan.feasible or (found := Sum(plan, problem.weights, scores, 1)).log_z[0] == -np.inf:
+            raise infeasible(problem)
+        values, errors = np.zeros((2, network.circuit.size))
+        sizes = {name: network.ends[name] - network.offsets[name] for name in names}
+        for name, own in found.gradients(np.ones(1), sizes, False)[1].items():
+            values[network.nodes(name)] = own[0].clip(0, 1)
+        if plan.unsolved.any():
+            estimates, spread = self._sampled(network, plan.unsolved, deadline)
+            values, errors = np.where(plan.unsolved, estimates, values), spread * plan.unsolved
+        return values, errors
+
+    def _sampled(self, network: GroundNetwork, wanted: Array, deadline: float) -> tuple[Array, Array]:
+        problem, factors = self._problem, Factors(network, self._problem.weights)
+        contradictory = (factors.false & factors.false[::-1]).any()
+        world = None if contradictory else repair(network, factors.false, factors.gains)
         if world is None:
             if not (outcome := best_world(network, 0 * problem.weights, problem.options, deadline)):
                 raise infeasible(problem)
             world = outcome.world
         alone = 0.5 + 0.5 * np.tanh(factors.gains / 2)
         values, errors = np.where(factors.open, alone, world[: factors.size]), np.zeros(factors.size)
-        large = []
-        for part in factors.split():
-            now = time.monotonic()
-            if _is_small(part) and now < deadline + 1:
-                exact: dict[int, float] | None = _enumerate(part, factors.gains)
-            else:
-                exact = eliminate(part, factors.gains, _choices(part), MAX_STATES, (now + deadline) / 2)
-            if exact is None:
-                large.append(part)
-            else:
-                values[list(exact)] = list(exact.values())
+        large = [part for part in factors.split() if wanted[part.atoms].any()]
         random, left = np.random.default_rng(self._seed), sum(len(part.atoms) for part in large)
         starts = _starts(factors, world, random, deadline) if large else []
         relations = square_relations(network)
@@ -130,58 +126,3 @@ def _unmixed(atom: str) -> LimitError:
         f"the marginals are too large to sum exactly, and the sampler's chains disagree about {atom}, so no "
         "estimate can be trusted; allow more samples and time, soften the hard rules, or ask for the k best"
     )
-
-
-def _choices(part: Component) -> list[Sequence[int | None]]:
-    """For each independent choice, the atom that each option makes true."""
-    grouped = {atom for atoms in part.exactly_one.values() for atom in atoms}
-    singles: list[Sequence[int | None]] = [(None, atom) for atom in part.atoms if atom not in grouped]
-    return [*part.exactly_one.values(), *singles]
-
-
-def _is_small(part: Component) -> bool:
-    if len(choices := _choices(part)) > 64:
-        return False
-    states = math.prod(map(len, choices))
-    literals = sum(len(f[1]) + 4 for f in part.factors) + sum(len(g[2]) for g in part.gates) + len(part.atoms)
-    return states <= MAX_STATES and states * literals <= _MAX_WORK
-
-
-def _enumerate(part: Component, gains: Array) -> dict[int, float]:
-    choices = _choices(part)
-    rest = np.arange(math.prod(map(len, choices)))
-    truth: dict[int, Array] = {}
-    scores, always = np.zeros(len(rest)), np.ones(len(rest), bool)
-    for options in choices:
-        rest, chosen = np.divmod(rest, len(options))
-        truth |= {atom: chosen == number for number, atom in enumerate(options) if atom is not None}
-
-    def holds(literal: int) -> Array:
-        return truth[literal] if literal >= 0 else ~truth[~literal]
-
-    for output, threshold, inputs in part.gates:
-        held = (holds(literal) * weight for literal, weight in part.weighted(output, inputs))
-        enough = sum(held, np.zeros(len(scores), np.int64)) >= threshold
-        truth[max(output, ~output)] = enough if output >= 0 else ~enough
-    for node in (node for node in truth if gains[node]):
-        scores += gains[node] * truth[node]
-    for weight, literals in part.factors:
-        np.add(scores, weight, out=scores, where=reduce(np.logical_and, map(holds, literals)))
-    for gain, edges in part.graphs.values():
-        scores[_cyclic([(*ends, truth.get(node, always)) for node, ends in edges.items()], always)] += gain
-    shares = np.exp(scores - scores.max())
-    shares /= shares.sum()
-    return {node: min(1.0, float(shares @ values)) for node, values in truth.items()}
-
-
-def _cyclic(edges: list[tuple[int, int, Array]], always: Array) -> Array:
-    """In which worlds anything is left after constants with no edge onward have been taken away in turn."""
-    left = {source: always for source, _, _ in edges}
-    while True:
-        onward = dict.fromkeys(left, ~always)
-        for source, target, truth in edges:
-            if target in left:
-                onward[source] = onward[source] | (truth & left[target])
-        if all(np.array_equal(onward[source], left[source]) for source in left):
-            return reduce(np.logical_or, left.values())
-        left = onward

@@ -1,0 +1,174 @@
+"""Chooses an exact algorithm for each component, and runs them all on a batch of scores and weights."""
+
+import time
+from collections.abc import Collection, Mapping
+from functools import reduce
+
+import numpy as np
+
+from mlnparse.errors import LimitError
+from mlnparse.inference.grounding.arrays import NONE, Array, nodes_of, spread
+from mlnparse.inference.grounding.ground_network import GroundNetwork
+from mlnparse.inference.marginals.exact.chains import Chains, Singles, as_path
+from mlnparse.inference.marginals.exact.elimination import Elimination, elimination_order
+from mlnparse.inference.marginals.exact.features import Features
+from mlnparse.inference.marginals.exact.forests import as_forest
+from mlnparse.inference.marginals.exact.model import Algorithm, Component
+from mlnparse.inference.marginals.exact.obstacles import obstacle
+from mlnparse.inference.marginals.exact.tables import Tables
+from mlnparse.inference.marginals.exact.trellis import Trellis, as_trellis
+
+MAX_STATES = 2**20
+"""The most cells in one step of elimination, and the most partial worlds at a time."""
+
+Inputs = Mapping[str, Array]
+"""Scores by predicate and values by real, each flat, with a row for each example or one for all."""
+
+
+def not_exact(reason: str) -> LimitError:
+    return LimitError(
+        f"the sum over all worlds cannot be exact: {reason}. For gradients through any rules, call "
+        "mlnparse.Layer(program), which runs SparseMAP, or use its sparsemap_loss or margin_loss"
+    )
+
+
+class Plan:
+    """How to sum over the worlds of a ground program, whatever its scores and weights are."""
+
+    def __init__(
+        self,
+        network: GroundNetwork,
+        rules: Collection[int],
+        scored: Collection[str],
+        reals: Collection[str] = (),
+        ruled_out: Array = NONE,
+        deadline: float = np.inf,
+    ) -> None:
+        """Only these `rules` count, and only the predicates `scored` and the `reals` take values later."""
+        tables = Tables(Features(network, rules, scored, reals, ruled_out))
+        self.base, self.feasible = network.circuit.base, tables.feasible
+        self.algorithms: list[Algorithm] = []
+        self.unsolved = np.zeros(network.circuit.size, bool)
+        """A mask of the nodes in components that no algorithm takes."""
+        self.obstacle = ""
+        """What keeps the first of those from being summed."""
+        self.size = network.circuit.size
+        """About how many nodes, cells and indices it keeps in memory."""
+        if not self.feasible:
+            return
+        self.model, self.contributions, variables = tables.model, tables.contributions, tables.variables
+        self._owners, self._states = variables.of[: self.base].clip(0), variables.state[: self.base].copy()
+        self._states[tables.features.circuit.false[::-1][: self.base]] = 0
+        self._sizes, self._starts = variables.sizes, variables.starts
+        self._hard = self.model.unary.any(), self.model.joint.any()
+        failed = self._choose(tables, deadline)
+        self.size += len(self.model.joint) + sum(len(own.cells) for own in self.contributions)
+        self.size += sum(own.size for own in self.algorithms if isinstance(own, Trellis))
+        if failed.any():
+            homes = tables.homes()
+            self.unsolved = failed[tables.labels[homes[: network.circuit.size]]]
+            self.obstacle = obstacle(tables, homes, int(failed.argmax()))
+
+    def _choose(self, tables: Tables, deadline: float) -> Array:
+        model, failed = self.model, tables.too_large.copy()
+        alone, parts = tables.split()
+        for size in np.unique(self._sizes[alone]):
+            self.algorithms.append(Singles(model, alone[self._sizes[alone] == size]))
+        paths: dict[tuple[int, int], list[Component]] = {}
+        for label, part in parts.items():
+            if MAX_STATES and (path := as_path(model, part)):
+                size = max(model.sizes[variable] for variable in path.variables)
+                paths.setdefault((len(path.variables), size), []).append(path)
+            elif algorithm := self._algorithm(part, deadline):
+                self.algorithms.append(algorithm)
+            else:
+                failed[label] = True
+        self.algorithms += [Chains(model, own, size) for (_, size), own in paths.items()]
+        return failed
+
+    def _algorithm(self, part: Component, deadline: float) -> Algorithm | None:
+        if (now := time.monotonic()) > deadline + 1 or not MAX_STATES:
+            return None
+        if forest := as_forest(self.model, part, MAX_STATES):
+            return forest
+        if (order := elimination_order(self.model, part, MAX_STATES)) is not None:
+            return Elimination(self.model, part, order)
+        return as_trellis(self.model, part, MAX_STATES, max((now + deadline) / 2, now + 0.1))
+
+    def require_exact(self) -> None:
+        if self.obstacle:
+            raise not_exact(self.obstacle)
+
+    def potentials(self, weights: Array, inputs: Inputs, batch: int) -> tuple[Array, Array]:
+        """The `unary` and `joint` log potentials. Either may be a view of the inputs."""
+        banks = self.model.unary[None], self.model.joint[None]
+        parts = [[bank] if hard else [] for bank, hard in zip(banks, self._hard, strict=True)]
+        for own in self.contributions:
+            if own.source is None or own.source in inputs:
+                parts[own.is_joint].append(own.potentials(weights, inputs.get(own.source or "")))
+        unary, joint = (reduce(np.add, own or [bank]) for own, bank in zip(parts, banks, strict=True))
+        return unary if len(unary) == batch else unary.repeat(batch, 0), joint
+
+    def clamped(self, unary: Array, ruled_out: list[Array]) -> Array:
+        """With -inf for the states in which a literal holds that is ruled out, of each example's atoms."""
+        unary, literals = unary.copy(), np.concatenate(ruled_out)
+        examples = np.arange(len(ruled_out)).repeat([len(own) for own in ruled_out])
+        owners, states = self._owners[nodes_of(literals)], self._states[nodes_of(literals)]
+        false = (literals >= 0) & (states >= 0)
+        unary[examples[false], (self._starts[owners] + states)[false]] = -np.inf
+        examples, owners, states = examples[literals < 0], owners[literals < 0], states[literals < 0]
+        true, cells = spread(self._starts[owners], self._sizes[owners])
+        other = cells - self._starts[owners][true] != states[true]
+        unary[examples[true[other]], cells[other]] = -np.inf
+        return unary
+
+    def sample(self, unary: Array, joint: Array, count: int, random: np.random.Generator) -> Array:
+        """Independent worlds under one example's potentials: the truth of the atoms, as (draw, node)."""
+        states = np.zeros((count, len(self._sizes)), np.intp)
+        with np.errstate(divide="ignore"):
+            for algorithm in self.algorithms:
+                algorithm.sample(unary, joint, states, random)
+        return states[:, self._owners] == self._states
+
+
+class Sum:
+    """`log_z` for each example of a batch, and its gradient."""
+
+    def __init__(
+        self, plan: Plan, weights: Array, inputs: Inputs, batch: int, ruled_out: list[Array] | None = None
+    ) -> None:
+        self.plan, self.weights, self.inputs = plan, weights, inputs
+        self.unary, self.joint = plan.potentials(weights, inputs, batch)
+        if ruled_out is not None:
+            self.unary = plan.clamped(self.unary, ruled_out)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            runs = [algorithm.run(self.unary, self.joint) for algorithm in plan.algorithms]
+        self.log_z: Array = reduce(np.add, [log_z for log_z, _ in runs])
+        self._backwards = [backward for _, backward in runs]
+
+    def gradients(
+        self, scale: Array, sizes: Mapping[str, int], of_weights: bool
+    ) -> tuple[Array, dict[str, Array]]:
+        """That of `scale @ log_z` by the weights, and by the inputs named in `sizes`, in their shapes.
+
+        For a predicate that has no scores, and for a `scale` of 1, it is the first example's marginals.
+        """
+        banks = np.zeros(self.unary.shape), np.zeros(self.joint.shape)
+        for backward in self._backwards:
+            backward(scale, *banks)
+        by_rule, found = np.zeros(len(self.weights)), dict[str, Array]()
+        for own in self.plan.contributions:
+            name, marginals = own.source or "", banks[own.is_joint]
+            if not (name in sizes or (of_weights and own.weighted)):
+                continue
+            values = self.inputs.get(name)
+            if len(marginals) > 1 and (values is None or len(values) == 1):
+                marginals = marginals.sum(0, keepdims=True)
+            if of_weights and own.weighted:
+                by_rule += own.by_rule(marginals, values, len(by_rule))
+            if name in sizes:
+                more = own.by_key(marginals, self.weights, sizes[name])
+                found[name] = found[name] + more if name in found else more
+        for name in sizes.keys() - found.keys():
+            found[name] = np.zeros(self.inputs[name].shape if name in self.inputs else (1, sizes[name]))
+        return by_rule, found
