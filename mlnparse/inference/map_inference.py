@@ -85,7 +85,10 @@ def _formulation(lifted: LiftedProblem, every_world: bool) -> Formulation | None
     """None if the facts and the rules on single atoms contradict each other."""
     smaller = reduced(lifted, every_world)
     false = impossible_literals(smaller.network)
-    return None if (false & false[::-1]).any() else Formulation(smaller, false)
+    if (false & false[::-1]).any():
+        return None
+    formulation = Formulation(smaller, false)
+    return None if (formulation.lower > formulation.upper).any() else formulation
 
 
 def _easier_worlds(lifted: LiftedProblem, options: Options, deadline: float, needed: bool) -> Iterator[Array]:
@@ -145,7 +148,7 @@ def _excluding_each(lifted: LiftedProblem, options: Options, deadline: float) ->
     assert formulation is not None
     with closing(CutLoop(formulation, find_solver(options.solver))) as loop:
         while True:
-            loop.exclude(outcome.found.atoms)
+            loop.exclude(formulation.reduced.own_atoms(outcome.found.atoms))
             if not (outcome := Search(loop, deadline).run()):
                 return
             yield outcome

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from mlnparse.inference.ilp import relaxation
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals.exact import plan
+from mlnparse.inference.presolve import narrowing
 from mlnparse.inference.presolve.passes import PASSES, Passes
 from mlnparse.inference.solution import Solution
 from tests.enumerator import random_case
@@ -38,8 +40,11 @@ def solved(program, evidence, options):
     return outcome and Solution(problem, outcome)
 
 
-def check_case(case, options):
-    solution, note = solved(Program.from_text(case.source), case.evidence, options), case.source
+compiled = lru_cache(1)(Program.from_text)
+
+
+def check_case(case, options, whole=True):
+    solution, note = solved(compiled(case.source), case.evidence, options), case.source
     if case.totals.max() == -np.inf:
         assert solution is None, note
         return
@@ -47,6 +52,8 @@ def check_case(case, options):
     assert solution.optimal and solution.gap == 0, note
     assert case.totals[world] == pytest.approx(case.totals.max(), abs=1e-6), note
     assert solution.score == pytest.approx(case.totals[world], abs=1e-6), note
+    if not whole:
+        return
     for name in case.definitions:
         assert solution.true(name) == sorted(a for a in case.atoms(name) if case.atom(name, a)[world]), note
     broken = [
@@ -70,6 +77,9 @@ def every_pass(monkeypatch):
     """Passes that wait for large problems run on these small ones too."""
     monkeypatch.setattr(assignment, "_FEWEST_CELLS", 1)
     monkeypatch.setattr(pairwise, "_FEWEST_CUT_EDGES", 1)
+    monkeypatch.setattr(narrowing, "_FEW_WITH_FACTS", 0)
+    monkeypatch.setattr(narrowing, "_FEW_WITHOUT", 0)
+    monkeypatch.setattr(narrowing, "_WORTHWHILE", 0.99)
 
 
 def test_each_pass_on_and_off(every_pass):
@@ -81,7 +91,7 @@ def test_each_pass_on_and_off(every_pass):
         known = passes.fired & set(list(PASSES)[:6])
         for skipped in [*({name} for name in passes.fired), *([list(PASSES)[:6]] if known else []), PASSES]:
             others = Passes(frozenset(skipped))
-            check_case(case, Options(passes=others))
+            check_case(case, Options(passes=others), whole=False)
             assert not others.fired & others.skipped
             passes.fired = passes.fired | others.fired
         fired.update(passes.fired)

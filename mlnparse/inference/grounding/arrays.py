@@ -101,3 +101,11 @@ def grouped(labels: Array, count: int) -> list[Array]:
     """The positions that have each of `count` labels."""
     order = labels.argsort(kind="stable")
     return np.split(order, labels[order].searchsorted(np.arange(1, count)))[:count]
+
+
+def hashed(values: Array) -> Array:
+    """64 well-mixed bits for each integer (the finaliser of SplitMix64). Their sum is a hash of a set."""
+    bits = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

@@ -1,7 +1,7 @@
 """Ground gates: how every defined atom, quantifier and count follows from the hidden atoms."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from mlnparse.inference.grounding.arrays import (
 from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.joins import join, join_all, too_large
+from mlnparse.inference.grounding.layout import Layout
 from mlnparse.inference.grounding.relations import MAX_KEY, Relation
 from mlnparse.logic.normal import Gate
 from mlnparse.logic.syntax import Value
@@ -85,27 +86,26 @@ class Circuit:
                 false[layer.inputs[off[layer.gates]]] = True
 
 
-def hidden_literals(rows: Bindings, offsets: Mapping[str, int]) -> Array:
+def hidden_literals(rows: Bindings, layout: Layout) -> Array:
     """The conjunction's hidden literals in each grounding, as (literal, grounding). With none, TRUE."""
     atoms = rows.conjunction.atoms
     literals = np.full((max(1, len(atoms)), rows.size), TRUE)
     for place, (atom, positive) in enumerate(atoms):
-        keys = rows.keys(atom.args, rows.scope.types[atom.name])
-        nodes = np.where(keys < 0, FALSE, keys + offsets[atom.name])
+        nodes = layout.nodes(atom.name, rows.keys(atom.args, rows.scope.types[atom.name]))
         literals[place] = nodes if positive else ~nodes
     return literals
 
 
-def ground_gate(
-    gate: Gate, scope: Scope, offsets: Mapping[str, int], size: int
-) -> Iterator[tuple[Layer, int]]:
+def ground_gate(gate: Gate, scope: Scope, layout: Layout, size: int) -> Iterator[tuple[Layer, int]]:
     """A hidden gate's layers, each with the number of nodes so far. An input of several literals adds one."""
     heads, inputs, weights = [], [], []
     check_deadline()
     for number, term in enumerate(gate.terms):
         rows = join_all(term, scope)
-        literals = hidden_literals(rows, offsets)
-        heads.append(rows.variable_keys(gate.head.variables))
+        literals = hidden_literals(rows, layout)
+        heads.append(
+            layout.nodes(gate.name, rows.variable_keys(gate.head.variables)) - layout.offsets[gate.name]
+        )
         if gate.weights:
             weights.append(rows.numbers(gate.weights[number]).astype(float))
         if len(literals) == 1:
@@ -117,7 +117,7 @@ def ground_gate(
         size += rows.size
         gates = np.arange(rows.size).repeat(len(literals))
         yield _layer(~conjunctions, np.ones(rows.size, np.intp), gates, ~literals.T.ravel(), size), size
-    nodes = offsets[gate.name] + np.arange(math.prod(scope.shape(gate.name)))
+    nodes = np.arange(layout.offsets[gate.name], layout.ends[gate.name])
     outputs = ~nodes if gate.negated else nodes
     if gate.weights:
         yield (
@@ -125,7 +125,8 @@ def ground_gate(
             size,
         )
     else:
-        yield _layer(outputs, thresholds_of(gate, scope), joined(heads), joined(inputs), size), size
+        thresholds = layout.by_node(gate.name, thresholds_of(gate, scope))
+        yield _layer(outputs, thresholds, joined(heads), joined(inputs), size), size
 
 
 def _layer(outputs: Array, thresholds: Array, gates: Array, inputs: Array, size: int) -> Layer:
@@ -206,7 +207,8 @@ def _true_counts(gate: Gate, scope: Scope) -> Array:
 def gate_truth(gate: Gate, scope: Scope) -> Array:
     """The truth of the gate's atoms, in a scope that gives the truth of any hidden atoms."""
     if gate.weights:
+        layout = Layout({gate.name: math.prod(scope.shape(gate.name))}, {})
         terms = tuple(term.as_given for term in gate.terms)
-        ((layer, _),) = ground_gate(replace(gate, terms=terms), scope, {gate.name: 1}, 0)
+        ((layer, _),) = ground_gate(replace(gate, terms=terms), scope, layout, 0)
         return layer.sums(np.array([False, True])) >= layer.thresholds
     return (_true_counts(gate, scope) >= thresholds_of(gate, scope)) != gate.negated

@@ -12,11 +12,12 @@ Graph = dict[int, dict[int, float]]
 _SLACK = 1e-6
 
 
-def graph_of(values: Array, size: int) -> Graph:
-    """The edges with a value above 0 in a flat `size` x `size` array, by source and target."""
-    keys = (values > _SLACK).nonzero()[0]
+def graph_of(values: Array, size: int, keys: Array | None = None) -> Graph:
+    """The edges with a value above 0 in a flat `size` x `size` array, or in one of these keys alone."""
+    places = (values > _SLACK).nonzero()[0]
+    keys = places if keys is None else keys[places]
     graph: Graph = {}
-    for key, value in zip(keys.tolist(), values[keys].tolist(), strict=True):
+    for key, value in zip(keys.tolist(), values[places].tolist(), strict=True):
         graph.setdefault(key // size, {})[key % size] = value
     return graph
 
@@ -58,8 +59,8 @@ def strong_components(graph: Graph) -> list[list[int]]:
     return found
 
 
-def short_cycles(graph: Graph, members: list[int], room: float = 1.0) -> Iterator[list[int]]:
-    """Cycles within a component whose edges fall short of 1 by less than `room` in all, each as its nodes."""
+def short_cycles(graph: Graph, members: list[int], budget: float = 1.0) -> Iterator[list[int]]:
+    """Cycles within a component whose edges fall short of 1 by less than `budget` in all, as nodes."""
     inside, covered = set(members), set[int]()
     for start in members:
         if start in covered and len(members) > 30:
@@ -70,7 +71,7 @@ def short_cycles(graph: Graph, members: list[int], room: float = 1.0) -> Iterato
         heapq.heapify(heap)
         while heap and start not in parents:
             length, steps, node, parent = heapq.heappop(heap)
-            if length > room - _SLACK:
+            if length > budget - _SLACK:
                 break
             if node not in parents:
                 parents[node] = parent

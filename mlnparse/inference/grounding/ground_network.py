@@ -13,9 +13,10 @@ from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import NONE, Array, joined, nodes_of
 from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.circuit import Circuit, ground_gate, hidden_literals, observed_gate
-from mlnparse.inference.grounding.cycles import has_cycle
+from mlnparse.inference.grounding.cycles import Graph, graph_of, strong_components
 from mlnparse.inference.grounding.evidence_arrays import MAX_ATOMS, EvidenceArrays
 from mlnparse.inference.grounding.joins import MAX_GROUNDINGS, join, join_all, too_large
+from mlnparse.inference.grounding.layout import Layout
 from mlnparse.inference.grounding.relations import Domain, Relation, constants_of
 from mlnparse.logic.compiled import Compiled, Term
 from mlnparse.logic.normal import Conjunction
@@ -50,16 +51,24 @@ class GroundNetwork:
         evidence: EvidenceArrays,
         shared: dict[Any, Any],
         scope: Scope | None = None,
+        kept: Mapping[str, Array] | None = None,
+        partial_gates: frozenset[str] = frozenset(),
     ) -> None:
-        """`shared` is a store for problems that have these rules and these domains."""
+        """`shared` is a store for problems that have these rules and these domains.
+
+        The presolver gives the rest: the scope, the only atoms that are `kept` of some predicates, and the
+        gates that are grounded only where a rule reads them.
+        """
+        self.partial_gates = partial_gates
         self.theory, self.compiled, self.evidence = theory, compiled, evidence
         relations = dict(evidence.relations)
         self.scope = scope or Scope(evidence.domains, relations, compiled.types, theory.predicates)
         self._own: dict[Any, Any] = {}
         self._shared = self._small = shared
-        self.offsets, self.ends = self.memo("layout", False, self._layout)
+        self.layout = self.memo("layout", False, lambda: self._layout(kept or {}))
+        self.offsets, self.ends = self.layout.offsets, self.layout.ends
         self.base = max((self.ends[name] for name in compiled.base), default=1)
-        if max(self.ends.values(), default=0) > _SHARED_NODES:
+        if kept or self.layout.size > _SHARED_NODES:
             self._shared = self._own
         for gate in () if scope else compiled.gates:
             if not gate.hidden:
@@ -76,7 +85,7 @@ class GroundNetwork:
         """Each node's score. A copy of the network may be given others."""
         scores = np.zeros(self.circuit.size)
         for name, own in self.evidence.scores.items():
-            scores[self.nodes(name)] = own
+            scores[self.nodes(name)] = self.layout.by_node(name, own)
         return scores
 
     def predicate_scores(self) -> Mapping[str, Array]:
@@ -122,24 +131,24 @@ class GroundNetwork:
             kept = self._shared[key] = values, build()
         return kept[1]
 
-    def _layout(self) -> tuple[dict[str, int], dict[str, int]]:
+    def _layout(self, kept: Mapping[str, Array]) -> Layout:
         gates = self.compiled.gate_named
-        offsets, ends, size = {}, {}, 1
+        sizes, size = {}, 1
         for name in (*self.compiled.base, *gates):
-            offsets[name] = size
-            ends[name] = size = size + math.prod(self.scope.shape(name))
+            sizes[name] = math.prod(self.scope.shape(name))
+            size += sizes[name]
             if name in gates and size > MAX_ATOMS:
                 raise too_large(gates[name].head, size, MAX_ATOMS, "ground atoms")
             if size > MAX_ATOMS:
                 raise LimitError(
                     f"with {name} there are over {MAX_ATOMS:,} hidden atoms, the limit; split the evidence"
                 )
-        return offsets, ends
+        return Layout(sizes, kept)
 
     def _circuit(self) -> Circuit:
-        size, layers = max(self.ends.values(), default=1), []
+        size, layers = self.layout.size, []
         for gate in self.compiled.gate_named.values():
-            for layer, reached in ground_gate(gate, self.scope, self.offsets, size):
+            for layer, reached in ground_gate(gate, self.scope, self.layout, size):
                 if (size := reached) > MAX_ATOMS:
                     raise too_large(gate.head, size, MAX_ATOMS, "ground atoms")
                 layers.append(layer)
@@ -169,7 +178,7 @@ class GroundNetwork:
         """The literals that the evidence makes false."""
         parts = [NONE]
         for name, (true, false) in self.evidence.fixed.items():
-            parts += [~(true + self.offsets[name]), false + self.offsets[name]]
+            parts += [~self.layout.nodes(name, true), self.layout.nodes(name, false)]
         return joined(parts)
 
     def multiplicity(self, term: Term, conjunction: Conjunction) -> float:
@@ -182,7 +191,7 @@ class GroundNetwork:
         return rows.value(term.factor) * times if term.factor else np.full(rows.size, times)
 
     def groundings(self, term: Term, rows: Bindings) -> Groundings:
-        literals, amounts = hidden_literals(rows, self.offsets), self.amounts(term, rows)
+        literals, amounts = hidden_literals(rows, self.layout), self.amounts(term, rows)
         return (
             Groundings(literals, amounts) if amounts[:1].all() else Groundings(literals[:, :0], amounts[:0])
         )
@@ -198,17 +207,23 @@ class GroundNetwork:
 
     def support(self, values: Array) -> Scope:
         """The scope in which a hidden atom holds if its value is above 0."""
-        return replace(self.scope, relations=Support(self.scope, lambda name: values[self.nodes(name)]))
+        return replace(
+            self.scope, relations=Support(self.scope, lambda name: values[self.nodes(name)], self.layout.kept)
+        )
 
     def candidates(self, term: Term, support: Scope) -> Iterator[Groundings]:
         """Groundings that include all those with no literal wholly false."""
-        if self.memo((term, "tabled"), False, lambda: self._worth_a_table(term)):
+        if self.worth_a_table(term):
             yield self.ground(term)
         else:
             for rows in join(term.conjunction.possible, support):
                 yield self.groundings(term, rows)
 
-    def _worth_a_table(self, term: Term) -> bool:
+    def worth_a_table(self, term: Term) -> bool:
+        """Whether the term is grounded whole and kept, and not joined afresh on each world."""
+        return self.memo((term, "tabled"), False, lambda: self._is_small(term))
+
+    def _is_small(self, term: Term) -> bool:
         conjunction = term.conjunction
         size = math.prod(self.scope.domains[conjunction.types[name]].size for name in conjunction.variables)
         return size <= _TABLE and not conjunction.uses_facts and self._shared is not self._own
@@ -226,7 +241,11 @@ class GroundNetwork:
         return counts
 
     def is_cyclic(self, name: str, world: Array) -> bool:
-        return has_cycle(world[self.nodes(name)], self.scope.shape(name)[0])
+        return bool(strong_components(self.graph(name, world)))
+
+    def graph(self, name: str, values: Array) -> Graph:
+        """The edges of a predicate whose literals' values are above 0."""
+        return graph_of(values[self.nodes(name)], self.scope.shape(name)[0], self.layout.kept.get(name))
 
     def objective(self, world: Array, weights: Array) -> float:
         """A world's score, less a constant. A world is the truth of every literal."""
@@ -252,14 +271,15 @@ def atom_blocks(network: GroundNetwork) -> Array:
 class Support(dict[str, Relation]):
     """A scope's relations and, made when read, `P` for the hidden atoms above 0 and `P!` for those at 1."""
 
-    def __init__(self, scope: Scope, values_of: Callable[[str], Array]) -> None:
+    def __init__(self, scope: Scope, values_of: Callable[[str], Array], kept: Mapping[str, Array]) -> None:
         super().__init__(scope.relations)
-        self._scope, self._values_of = scope, values_of
+        self._scope, self._values_of, self._kept = scope, values_of, kept
 
     def __missing__(self, name: str) -> Relation:
         predicate = name.rstrip("!")
         values = self._values_of(predicate)
         if values.dtype != bool:
             values = values > (TOLERANCE if name == predicate else 1 - TOLERANCE)
-        relation = self[name] = Relation(self._scope.shape(predicate), values.nonzero()[0])
+        keys = self._kept[predicate][values] if predicate in self._kept else values.nonzero()[0]
+        relation = self[name] = Relation(self._scope.shape(predicate), keys)
         return relation

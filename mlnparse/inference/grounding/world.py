@@ -25,7 +25,7 @@ class World:
     @property
     def support(self) -> Scope:
         """The scope in which a hidden atom holds if it is true."""
-        return replace(self.network.scope, relations=Support(self.network.scope, self.truth))
+        return replace(self.network.scope, relations=Support(self.network.scope, self.truth, {}))
 
     def truth(self, name: str) -> Array:
         """The truth of a hidden predicate's or a gate's atoms, flat."""

@@ -13,12 +13,17 @@ from mlnparse.inference.grounding.ground_network import TOLERANCE
 from mlnparse.inference.grounding.world import Outcome
 from mlnparse.inference.ilp.cut_loop import CutLoop
 from mlnparse.inference.ilp.formulation import impossible_literals
-from mlnparse.inference.ilp.mip import fractional, solve_parts
+from mlnparse.inference.ilp.mip import Decomposition, fractional
 from mlnparse.inference.ilp.relaxation import Point
 from mlnparse.inference.local_search.repair import broken, repair
 
 # A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
-_NODES = 300
+_NODES = 100
+_FIRST_NODES = 12
+_FEW_FRACTIONS = 16
+_STRONGER_ROUNDS = 8
+_PROGRESS = 0.02
+_ROWS = 30_000
 # Past the time limit, how long to spend on turning the last point into a world.
 _ROUNDING = 0.35
 # A search that has used this share of its time, or a second, spends at most twice that on a good first world.
@@ -78,14 +83,39 @@ class Search:
             return
         lower, upper = self.relaxation.lower.copy(), self.relaxation.upper.copy()
         try:
-            if not self._branch(point):
-                self._solve_integer()
+            self._search(point)
         finally:
-            changed = (self.relaxation.lower[: len(lower)] != lower) | (
-                self.relaxation.upper[: len(upper)] != upper
-            )
+            now = self.relaxation.lower[: len(lower)], self.relaxation.upper[: len(upper)]
+            changed = (now[0] != lower) | (now[1] != upper)
             self.relaxation.set_bounds(changed.nonzero()[0], lower[changed], upper[changed])
             self._changed = {}
+            self.loop.reopen()
+
+    def _search(self, root: Point) -> None:
+        """Each stage costs more to start than the one before, and does more."""
+        few = len(fractional(root.values[: self.size])) <= _FEW_FRACTIONS
+        if few and self._branch(root, _FIRST_NODES):
+            return
+        if (point := self._strengthen()) is None:
+            return
+        apart = Decomposition(self.relaxation, point.values, self.size, self.reduced.passes).count > 2
+        if not apart and self._branch(point, self._node_budget()):
+            return
+        self._solve_integer(branched=not apart)
+
+    def _node_budget(self) -> int:
+        return _NODES
+
+    def _strengthen(self) -> Point | None:
+        """The root's point after some rounds of stronger cuts. None if that leaves nothing to search."""
+        point = self._tighten(root=True)
+        for _ in range(_STRONGER_ROUNDS):
+            if point is None or not self._needs_branching(point) or not self.loop.strengthen(point.values):
+                break
+            before, point = point.bound, self._tighten(root=True)
+            if point and before - point.bound < _PROGRESS * min(1, before - self.score):
+                break
+        return point if point and self._needs_branching(point) else None
 
     def _tighten(self, root: bool = False) -> Point | None:
         """Solve and cut until nothing is broken. None if nothing here beats the best world so far."""
@@ -124,7 +154,7 @@ class Search:
             if self.world is None:
                 self._round(self.latest)
             if self.world is not None and max(whole.ends.values(), default=0) <= MAX_CLIMBED_NODES:
-                start = whole.circuit.evaluate(self.world[: whole.base])
+                start = self.reduced.outcome(self.world, 0).world
                 self._offer_atoms(
                     climb(whole, self.reduced.weights, impossible_literals(whole), start, until)
                 )
@@ -152,10 +182,14 @@ class Search:
             self._offer(world)
 
     def _offer_atoms(self, atoms: Array) -> None:
-        """The presolver may have fixed some of them to false, which loses nothing."""
-        false, base = self.formulation.false, self.network.base
-        world = self.network.circuit.evaluate(atoms[:base] & ~false[:base])
-        if next(broken(self.network, world, false, self.reduced.forbidden_states), None) is None:
+        """They are the whole network's. Any that the presolver dropped turn false, which loses nothing."""
+        self._check(self.network.circuit.evaluate(self.reduced.own_atoms(atoms)))
+
+    def _check(self, world: Array) -> None:
+        if (
+            next(broken(self.network, world, self.formulation.false, self.reduced.forbidden_states), None)
+            is None
+        ):
             self._offer(world)
 
     def _offer(self, world: Array) -> None:
@@ -170,12 +204,12 @@ class Search:
         self.relaxation.set_bounds(np.array(columns, np.intp), np.array(lower), np.array(upper))
         self._changed = fixings
 
-    def _branch(self, root: Point) -> bool:
+    def _branch(self, root: Point, nodes: int) -> bool:
         """Dive, then go on from the best open node. False if the nodes run out first."""
         heap: list[tuple[float, int, dict[int, int]]] = []
         point: Point | None = root
         fixings: dict[int, int] = {}
-        for number in range(_NODES):
+        for number in range(nodes):
             if point is not None and self._needs_branching(point):
                 column = self._branching_column(point.values)
                 self.bound = min(self.bound, max(point.bound, -heap[0][0]) if heap else point.bound)
@@ -198,24 +232,37 @@ class Search:
             columns[((0.5 - np.abs(values[columns] - 0.5)) * self.relaxation.binding(columns)).argmax()]
         )
 
-    def _solve_integer(self) -> None:
+    def _fix_by_reduced_costs(self, point: Point) -> None:
+        """No better world moves a column off its bound if that loses more than the gap."""
+        relaxation, gap = self.relaxation, point.bound - self.score + TOLERANCE
+        gains, free = (
+            relaxation.reduced_costs()[: self.size],
+            (relaxation.upper > relaxation.lower)[: self.size],
+        )
+        columns = (free & (np.abs(gains) > gap)).nonzero()[0]
+        values = (gains[columns] > 0).astype(float)
+        relaxation.set_bounds(columns, values, values)
+
+    def _solve_integer(self, branched: bool) -> None:
         """Solve, add the rows that the answer breaks, and solve again."""
-        relaxation, size = self.relaxation, self.size
-        if self._pause < self.deadline:
+        relaxation, size, loop = self.relaxation, self.size, self.loop
+        if self._pause < self.deadline and branched and self.world is None:
             self._guess()
         while (point := self._tighten(root=True)) and self._needs_branching(point):
-            # No better world has a column that would lose more than the gap.
-            losses = relaxation.reduced_costs()[:size] + (point.bound - self.score)
-            hopeless = ((losses < -TOLERANCE) & (relaxation.lower[:size] == 0)).nonzero()[0]
-            self._round(point.values)
-            relaxation.set_bounds(hopeless, np.zeros(len(hopeless)), np.zeros(len(hopeless)))
-            result = solve_parts(relaxation, point.values, size, self.seconds)
+            self._fix_by_reduced_costs(point)
+            loop.complete(_ROWS)
+            if not (point := self._tighten(root=True)) or not self._needs_branching(point):
+                return
+            start = None if self.world is None else self.world[:size].astype(float)
+            parts = Decomposition(relaxation, point.values, size, self.reduced.passes)
+            result = parts.solve(self.seconds, start, branched)
             if result.values is None:
                 return
             self.latest, self.bound = result.values, min(self.bound, max(result.bound, self.score))
+            values = np.concatenate((np.rint(result.values[:size]), result.values[size:]))
             if not result.finished:
                 raise OutOfTimeError
-            result.values[:size] = np.rint(result.values[:size])
-            self._offer_atoms(self.loop.expansion.values(result.values) > 0.5)
-            if self.bound <= self.score + TOLERANCE or not self.loop.separate(result.values):
+            self._check(self.network.circuit.evaluate(loop.expansion.values(values) > 0.5))
+            if self.bound <= self.score + TOLERANCE or not loop.separate(values):
                 return
+            self._round(values)

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import Array, joined, nodes_of, spread, summed, totals
+from mlnparse.inference.grounding.arrays import (
+    Array,
+    hashed,
+    joined,
+    nodes_of,
+    of_negations,
+    spread,
+    summed,
+    totals,
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,25 @@ class Rows:
         return Rows(
             rows, self.variables[kept], self.coefficients[kept], self.lower[chosen], self.upper[chosen]
         )
+
+    def merged(self) -> "Rows":
+        """With rows that have the same entries, or their negations, as one. Entries must be in order."""
+        starts = np.flatnonzero(np.diff(self.rows, prepend=-1))
+        signs, keys = np.ones(len(self)), hashed(np.arange(len(self)))
+        if not len(starts):
+            return self
+        signs[self.rows[starts]] = np.sign(self.coefficients[starts])
+        coefficients = self.coefficients * signs[self.rows]
+        entries = hashed(hashed(self.variables) + coefficients.view(np.uint64))
+        keys[self.rows[starts]] = np.add.reduceat(entries, starts)
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        lower, upper = np.full(len(self), -np.inf), np.full(len(self), np.inf)
+        np.maximum.at(lower, firsts[kinds], np.where(signs > 0, self.lower, -self.upper))
+        np.minimum.at(upper, firsts[kinds], np.where(signs > 0, self.upper, -self.lower))
+        if (lower > upper).any():
+            return self
+        kept = firsts[kinds] == np.arange(len(self))
+        return Rows(self.rows, self.variables, coefficients, lower, upper).select(kept)
 
 
 @dataclass(frozen=True)
@@ -133,11 +161,45 @@ class Expansion:
         np.add(self.constants[:size], columns[:size], out=values[:size])
         used = (columns != 0)[self.columns[1:]].nonzero()[0] + 1
         np.add.at(values, self.owners[used], self.coefficients[used] * columns[self.columns[used]])
-        np.subtract(1, values[:size], out=values[: size - 1 : -1])
+        np.subtract(1, values[:size], out=of_negations(values))
         return values
+
+    def ranges(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        """The least and the most that each node can be, within bounds on the nodes' own columns."""
+        ends = (
+            self.coefficients[1:] * lower[self.columns[1:]],
+            self.coefficients[1:] * upper[self.columns[1:]],
+        )
+        least, most = (totals(self.owners[1:], limit(*ends), self.size) for limit in (np.minimum, np.maximum))
+        return self.constants[:-1] + lower + least, self.constants[:-1] + upper + most
 
     def costs(self, gains: Array) -> tuple[Array, float]:
         """What each node's column earns, and a constant, if each node earns its gain."""
         used = (gains != 0)[self.owners].nonzero()[0]
         costs = totals(self.columns[used], self.coefficients[used] * gains[self.owners[used]], self.size)
         return costs + gains * ~self.is_sum, float(self.constants[:-1] @ gains)
+
+
+class Substitution:
+    """An expansion, after which each column of an atom gives way to that of its equivalent literal."""
+
+    def __init__(self, gates: Expansion, literals: Array) -> None:
+        self.gates, self.aliases = gates, Expansion(gates.size)
+        nodes = (literals != np.arange(len(literals))).nonzero()[0]
+        self.aliases.define(nodes, np.arange(len(nodes)), literals[nodes])
+        self.is_sum = gates.is_sum | self.aliases.is_sum
+
+    def expand(self, rows: Rows) -> Rows:
+        return self.aliases.expand(self.gates.expand(rows))
+
+    def values(self, columns: Array) -> Array:
+        values = self.aliases.values(columns)
+        return self.gates.values(values)
+
+    def ranges(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        return self.gates.ranges(*self.aliases.ranges(lower, upper))
+
+    def costs(self, gains: Array) -> tuple[Array, float]:
+        gains, first = self.gates.costs(gains)
+        costs, second = self.aliases.costs(gains)
+        return costs, first + second

@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.hard_factors import HardFactors
+from mlnparse.inference.ilp.penalties import Penalties
 from mlnparse.inference.ilp.relaxation import Relaxation
-from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Penalty, Pool, Probe, Sums
+from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Pool, Probe, Sums
+from mlnparse.inference.ilp.soft_factors import SoftFactors
 from mlnparse.inference.ilp.solvers import Solver
 
 
@@ -23,28 +26,65 @@ class CutLoop:
         self.network, self.expansion = network, formulation.expansion
         self.excluded: set[bytes] = set()
         """The atoms of the worlds that may not be found again."""
+        terms, passes = formulation.penalties, formulation.reduced.passes
+        conflicts = [
+            term
+            for term, weight in terms
+            if weight is None and is_conflict(term) and passes.allows("cliques")
+        ]
+        terms, pairs = [pair for pair in terms if pair[0] not in conflicts], formulation.priced_pairs
+        penalties = [Penalties(formulation, terms, pairs)] if terms or pairs else []
+        self._stronger: list[Penalties | SoftFactors] = [*penalties, *formulation.soft_factors]
         self.families: list[Family] = [
-            Pool(structure.pool),
+            *([Pool(structure.pool)] if len(structure.pool) else []),
+            *(Pool(rows, over_columns=True) for rows in formulation.pools),
             *(Sums(layer) for layer in network.circuit.layers if layer.weights is not None),
             *(Cycles(network, structure, name, slack) for name, slack in formulation.graphs),
-            *(Penalty(network, term, weight) for term, weight in formulation.penalties),
+            *([Cliques(formulation, conflicts)] if conflicts else []),
+            *penalties,
             *(Bonus(*groundings) for groundings in formulation.bonuses),
             *(HardFactors(factors, network) for factors in formulation.reduced.factors if factors.hard),
             *formulation.soft_factors,
         ]
+        self._incomplete = list(self.families)
         rows = Rows.stack(formulation.rows)
         self.relaxation = Relaxation(
             formulation.costs, formulation.lower, formulation.upper, rows, make_solver
         )
 
+    def _probe(self, columns: Array) -> Probe:
+        literals = self.expansion.values(columns)
+        return Probe(columns, literals, self.network.support(literals))
+
     def separate(self, columns: Array) -> bool:
         """Add the rows that a point breaks, and say whether there were any."""
-        literals = self.expansion.values(columns)
-        probe, relaxation = Probe(columns, literals, self.network.support(literals)), self.relaxation
-        if self._add(rows for family in self.families for rows in family.cuts(probe, relaxation)):
-            return True
-        soft = self.formulation.soft_factors
-        return self._add(rows for family in soft for rows in family.stronger_cuts(probe, relaxation))
+        probe = self._probe(columns)
+        return self._add(rows for family in self.families for rows in family.cuts(probe, self.relaxation))
+
+    def strengthen(self, columns: Array) -> bool:
+        """The same for rows that no integral point needs, and that cost more to find."""
+        probe = self._probe(columns)
+        return self._add(
+            rows for family in self._stronger for rows in family.stronger_cuts(probe, self.relaxation)
+        )
+
+    def complete(self, most: int) -> None:
+        """State each family that has no more than `most` rows which a point within the bounds could break."""
+        relaxation, size = self.relaxation, self.formulation.size
+        lowest, highest = self.expansion.ranges(relaxation.lower[:size], relaxation.upper[:size])
+        possible = np.concatenate((highest > 0, lowest[::-1] < 1))
+        for family in list(self._incomplete):
+            if (rows := family.all_rows(relaxation, possible, most)) is not None:
+                self._add(rows)
+                self._incomplete.remove(family)
+
+    def reopen(self) -> None:
+        """To be called when bounds are widened again, since more rows can then be broken."""
+        self._incomplete = list(self.families)
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._incomplete
 
     def _add(self, cuts: Iterable[Rows]) -> bool:
         found: list[Rows] = []

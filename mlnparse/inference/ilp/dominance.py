@@ -38,7 +38,9 @@ def _named(network: GroundNetwork, groups: dict[Term, Groups]) -> Array:
             domain.positions.get(arg.value, slice(0)) if isinstance(arg, Value) else slice(None)  # type: ignore[arg-type]
             for arg, domain in zip(atom.args, network.domains(atom.name), strict=True)
         )
-        named[network.nodes(atom.name)].reshape(network.scope.shape(atom.name))[index] = True
+        mask = np.zeros(network.scope.shape(atom.name), bool)
+        mask[index] = True
+        named[network.nodes(atom.name)] |= network.layout.by_node(atom.name, mask.ravel())
     for name in {*(name for _, name in compiled.acyclic), *compiled.tabled}.intersection(compiled.base):
         named[network.nodes(name)] = True
     return named

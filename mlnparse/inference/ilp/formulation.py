@@ -1,15 +1,26 @@
 """The integer program of one problem: what is stated at once, and what waits to be broken."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import NONE, Array, joined, of_negations
+from mlnparse.inference.grounding.arrays import NONE, Array, joined, of_negations, spread
 from mlnparse.inference.grounding.ground_network import Groundings, GroundNetwork
-from mlnparse.inference.ilp.constraints import Groups, Rows
+from mlnparse.inference.ilp.constraints import Expansion, Groups, Rows, Substitution
 from mlnparse.inference.ilp.dominance import dominated
 from mlnparse.inference.ilp.hard_constraints import pair_groups, segment_rows, structure_of
+from mlnparse.inference.ilp.products import (
+    normalised,
+    product_rows,
+    raised,
+    sharing,
+    stacked,
+    without_exclusive,
+)
 from mlnparse.inference.ilp.soft_factors import SoftFactors, balance
+from mlnparse.inference.presolve.equivalences import equivalences
 from mlnparse.inference.presolve.reduction import Reduced
 from mlnparse.logic.compiled import Term
 
@@ -27,6 +38,27 @@ def impossible_literals(network: GroundNetwork, ruled_out: Array = NONE) -> Arra
     return false
 
 
+class Exclusion(NamedTuple):
+    """Groups of literals in which at most one holds or, if the rule is soft, slack columns count the rest."""
+
+    labels: Array
+    """Each literal's group, or -1."""
+    starts: Array | None = None
+    """Each group's first slack column, and then the end of the last one's."""
+
+    def slack_entries(self, groups: Array) -> tuple[Array, Array, float]:
+        """Entries that take each group's slack off its row."""
+        if self.starts is None:
+            return NONE, NONE, -1
+        return *spread(self.starts[groups], self.starts[groups + 1] - self.starts[groups]), -1
+
+    def slack(self, groups: Array, columns: Array) -> Array | float:
+        if self.starts is None:
+            return 0
+        sums = np.concatenate(([0], columns[self.starts[0] : self.starts[-1]].cumsum()))
+        return sums[self.starts[groups + 1] - self.starts[0]] - sums[self.starts[groups] - self.starts[0]]
+
+
 class Formulation:
     """Maximise `costs @ x + constant`. Column n is node n; later columns need not be integers."""
 
@@ -35,13 +67,20 @@ class Formulation:
         self.reduced, self.false = reduced, false
         self.network, self.weights = network, weights = reduced.network, reduced.weights
         self.structure = structure = structure_of(network)
-        self.expansion = structure.expansion
         self.size = size = network.circuit.size
-        self.rows = [structure.eager]
+        self.expansion: Expansion | Substitution = structure.expansion
+        self.rows, self.pools = [structure.eager], list[Rows]()
+        self._equal = equivalences(network) if reduced.passes.allows("equivalences") else None
+        if self._equal:
+            self._substitute(self._equal.literals)
+        self.priced_pairs: Groundings | None = None
+        """Products that cost something, with their gains."""
+        self._products: list[tuple[Array, Array]] = []
         self.penalties: list[tuple[Term, float | None]] = []
         self.bonuses: list[Groundings] = []
         self.graphs: list[tuple[str, int | None]] = []
         """Each acyclic predicate, with the slack column that pays for a cycle if its rule is soft."""
+        self._groups: list[tuple[Groups, int | None]] = []
         self._gains = np.zeros(2 * size)
         """By literal."""
         self._gains[:size] = network.scores
@@ -50,15 +89,81 @@ class Formulation:
             if term.conjunction.hidden and weights[term.rule]:
                 self._add_soft(term, float(weights[term.rule]))
         self._add_hard()
-        when_false, is_sum = of_negations(self._gains), structure.expansion.is_sum
+        self._add_products()
+        when_false, is_sum = of_negations(self._gains), self.expansion.is_sum
         gains, self.constant = self._gains[:size] - when_false, float(when_false.sum())
-        self.soft_factors = [SoftFactors(factors, network) for factors in reduced.factors if not factors.hard]
+        self.soft_factors = [
+            SoftFactors(factors, network)
+            for factors in reduced.factors
+            if not factors.hard and factors.is_labelled
+        ]
         balance(self.soft_factors, network, gains, false)
         self.constant += sum(family.add_gains(gains) for family in self.soft_factors)
-        costs, constant = structure.expansion.costs(gains)
+        costs, constant = self.expansion.costs(gains)
         self.costs, self.constant = np.concatenate((costs, *self._extra_costs)), self.constant + constant
         self.lower, self.upper = np.zeros(len(self.costs)), np.ones(len(self.costs))
+        if self._equal:
+            false = false.copy()
+            false[self._representatives[false]] = True
         self.lower[:size], self.upper[:size] = of_negations(false) & ~is_sum, ~(false[:size] | is_sum)
+
+    @cached_property
+    def exclusions(self) -> list[Exclusion]:
+        found = [Exclusion(labels) for labels in self.structure.exclusions]
+        for groups, first in self._groups:
+            labels = np.full(2 * self.size, -1, np.int32)
+            labels[groups.members] = groups.labels
+            starts = None if first is None else first + np.concatenate(([0], (groups.sizes - 1).cumsum()))
+            found.append(Exclusion(labels, starts))
+        return found
+
+    def representatives(self, literals: Array) -> Array:
+        """The same literals, with one name for those that are equivalent."""
+        return literals if self._equal is None else self._representatives[literals]
+
+    def _substitute(self, literals: Array) -> None:
+        self.reduced.passes.note("equivalences")
+        self.expansion = Substitution(self.structure.expansion, literals)
+        self.rows = [self.expansion.aliases.expand(self.structure.eager).merged()]
+        nodes = np.concatenate((literals, np.arange(len(literals), self.size)))
+        self._representatives = np.concatenate((nodes, ~nodes[::-1]))
+
+    def _add_products(self) -> None:
+        """Bonuses on two literals, and the factors of two atoms. See products.py."""
+        gains, passes = self._gains, self.reduced.passes
+        for factors in (factors for factors in self.reduced.factors if not factors.is_labelled):
+            nodes = np.array(
+                [
+                    self.network.layout.nodes(s.name, own)
+                    for s, own in zip(factors.slots, factors.scopes, strict=True)
+                ]
+            )
+            for states in np.argwhere(factors.tables.any(0)):
+                self._products.append(
+                    (np.where(states[:, None], nodes, ~nodes), factors.tables[factors.index, *states])
+                )
+        if not self._products:
+            return
+        exclusions = [exclusion.labels for exclusion in self.exclusions if exclusion.starts is None]
+        literals, values = stacked(self._products)
+        products = without_exclusive(normalised(literals, values, gains, self.false), exclusions)
+        products = without_exclusive(raised(products, self.structure.blocks, gains, self.false), exclusions)
+        self.priced_pairs = Groundings(*products.take(products.gains < 0))
+        products = products.take(products.gains > 0)
+        shared = sharing(products, exclusions)
+        self._add_bonus(*products.take(~shared))
+        if shared.any():
+            passes.note("products")
+            summed, single = product_rows(
+                products.take(shared), exclusions, self._add_columns(products.gains[shared])
+            )
+            self.rows.append(self.expansion.expand(summed))
+            self.pools.append(self.expansion.expand(single))
+
+    def _add_bonus(self, literals: Array, gains: Array) -> None:
+        if len(gains):
+            self.bonuses.append(Groundings(literals, gains))
+            np.add.at(self._gains, literals[0], gains)
 
     def drop_dominated(self) -> None:
         """This keeps a best world, but not the next best."""
@@ -76,13 +181,14 @@ class Formulation:
         more: list[Rows] = []
         for term in network.compiled.hard:
             if not (groups := pair_groups(network, term)):
-                if len(term.conjunction.hidden) > 1:
+                if len(term.conjunction.hidden) > 1 and not (self._equal and term in self._equal.settled):
                     self.penalties.append((term, None))
             elif term.conjunction.uses_facts:
                 more.append(groups.at_most_one())
+                self._groups.append((groups, None))
         if self.false is not structure.false:
             more.append(structure.required(self.false & ~structure.false))
-        self.rows += [structure.expansion.expand(rows) for rows in more if len(rows)]
+        self.rows += [self.expansion.expand(rows) for rows in more if len(rows)]
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:
                 self.graphs.append((name, None))
@@ -95,9 +201,11 @@ class Formulation:
             np.add.at(self._gains, literals[0], amounts * weight)
         elif weight * term.sign * term.factor_sign > 0:
             literals, amounts = self.network.ground(term)
-            literals = literals[self._rarest_first(term)]
-            self.bonuses.append(Groundings(literals, amounts * weight))
-            np.add.at(self._gains, literals[0], amounts * weight)
+            exclusive = self.structure.exclusions and self.reduced.passes.allows("products")
+            if len(literals) == 2 and exclusive:
+                self._products.append((literals, amounts * weight))
+            else:
+                self._add_bonus(literals[self._rarest_first(term)], amounts * weight)
         elif groups := pair_groups(self.network, term):
             self._add_pairs(term, groups, weight * self.network.multiplicity(term, term.conjunction))
         else:
@@ -119,6 +227,8 @@ class Formulation:
         rows, ranks = self.network.memo(
             (term, "rows"), uses_facts, lambda: segment_rows(self.structure, groups)
         )
-        if shift := self._add_columns(ranks * (gain * term.pairs.times)) - self.size:
+        first = self._add_columns(ranks * (gain * term.pairs.times))
+        self._groups.append((groups, first))
+        if shift := first - self.size:
             rows = replace(rows, variables=rows.variables + shift * (rows.variables >= self.size))
-        self.rows.append(rows)
+        self.rows.append(self.expansion.expand(rows) if self._equal else rows)

@@ -12,6 +12,7 @@ from mlnparse.inference.grounding.arrays import (
     TRUE,
     Array,
     joined,
+    matches,
     nodes_of,
     shared_label,
     spread,
@@ -46,7 +47,7 @@ def pair_groups(network: GroundNetwork, term: Term) -> Groups | None:
 def _pair_groups(network: GroundNetwork, pairs: Pairs) -> Groups:
     rows = join_all(pairs.members, network.scope)
     keys = rows.variable_keys(pairs.members.variables[:-1])
-    return Groups.of(keys, hidden_literals(rows, network.offsets)[0], 1 if pairs.diagonal else 2)
+    return Groups.of(keys, hidden_literals(rows, network.layout)[0], 1 if pairs.diagonal else 2)
 
 
 class Structure:
@@ -59,7 +60,7 @@ class Structure:
         """A mask of the literals that cannot hold."""
         terms = [term for term in network.compiled.hard if not term.conjunction.uses_facts]
         groups = {term: found for term in terms if (found := pair_groups(network, term))}
-        labels = list(self._exclusions(network, list(groups.values())))
+        self.exclusions = labels = list(self._exclusions(network, list(groups.values())))
         exclusive = np.zeros(len(self.false), bool)
         for label in labels:
             exclusive |= label >= 0
@@ -83,7 +84,8 @@ class Structure:
             others.append(self._follows_inputs(layer, stated))
         rest = Rows.stack(others)
         long = np.bincount(rest.rows, minlength=len(rest)) > _SHORT
-        self.eager = self.expansion.expand(Rows.stack([*eager, rest.select(long), self.required(self.false)]))
+        stated_rows = Rows.stack([*eager, rest.select(long), self.required(self.false)])
+        self.eager = self.expansion.expand(stated_rows).merged()
         self.pool = rest.select(~long)
         self.heads = {name: list(self._heads(network, name)) for _, name in network.compiled.acyclic}
 
@@ -101,7 +103,7 @@ class Structure:
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:
                 size = network.scope.shape(name)[0]
-                false[network.offsets[name] + np.arange(size) * (size + 1)] = True
+                false[network.layout.nodes(name, np.arange(size) * (size + 1))] = True
         always = np.zeros(len(false), bool)
         always[TRUE] = True
         for layer in self.circuit.layers:
@@ -121,9 +123,10 @@ class Structure:
                 found.append((layer.inputs[limited[layer.gates]], layer.gates[limited[layer.gates]]))
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:
-                keys = np.arange(network.ends[name] - network.offsets[name])
-                opposite = keys.reshape(network.scope.shape(name)).T.ravel()
-                found.append((keys + network.offsets[name], np.minimum(keys, opposite)))
+                # An edge and its reverse.
+                keys, size = network.layout.keys(name), max(network.scope.shape(name)[0], 1)
+                reverse = keys % size * size + keys // size
+                found.append((network.layout.nodes(name, keys), np.minimum(keys, reverse)))
         for members, groups_of_members in found:
             labels = np.full(len(self.false), -1, np.int32)
             labels[members] = groups_of_members
@@ -178,6 +181,18 @@ class Structure:
         self._taken[nodes[kept]] = True
         self._blocks.append((nodes_of(layer.outputs)[layer.gates[kept]], nodes[kept]))
 
+    def implying(self, nodes: Array) -> tuple[Array, Array]:
+        """Each node and, for a disjunction, its inputs: which of the nodes it implies, and the literal."""
+        sources, literals = [np.arange(len(nodes))], [nodes]
+        for layer in self.circuit.layers:
+            if layer.disjunctive and len(layer.outputs) and layer.outputs[0] > 0:
+                gates = nodes - layer.outputs[0]
+                own = ((gates >= 0) & (gates < len(layer.outputs))).nonzero()[0]
+                owners, edges = spread(*matches(layer.gates, gates[own]))
+                sources.append(own[owners])
+                literals.append(layer.inputs[edges])
+        return joined(sources), joined(literals)
+
     def covers(self, groups: Groups) -> Array:
         """For each group, a literal that holds whenever a member does: a gate over them all, or else TRUE."""
         found = np.full(len(groups.sizes), TRUE)
@@ -190,12 +205,16 @@ class Structure:
         return found
 
     def _heads(self, network: GroundNetwork, name: str) -> Iterator[tuple[bool, Array]]:
-        """For edges out and in, where gates offer them: literals that imply that a constant has one."""
+        """For outgoing and then incoming edges, each constant's gate that means "it has such an edge".
+
+        That is the widest disjunction whose inputs are all edges from (or to) the constant, such as the
+        negation of `Root(i)`. A constant with no such gate gets FALSE.
+        """
         size, nodes = network.scope.shape(name)[0], np.arange(network.offsets[name], network.ends[name])
         layers = [layer for layer in self.circuit.layers if layer.disjunctive]
         for outgoing in (True, False):
             ends = np.full(len(self.false), -1, np.int32)
-            ends[nodes] = np.divmod(nodes - network.offsets[name], max(size, 1))[not outgoing]
+            ends[nodes] = np.divmod(network.layout.keys(name), max(size, 1))[not outgoing]
             for layer in reversed(layers):
                 known = ends[layer.outputs][layer.gates]
                 ends[layer.inputs[known >= 0]] = known[known >= 0]

@@ -77,11 +77,16 @@ class HardFactors:
             upper -= constants
         return Rows.at_most(upper, *entries)
 
-    def size(self) -> int:
-        return int(self.counts[self.index].sum())
-
-    def all_rows(self, relaxation: Relaxation) -> Iterator[Rows]:
-        yield self._rows(*spread(self.starts[self.index], self.counts[self.index]))
+    def all_rows(self, relaxation: Relaxation, possible: Array, most: int) -> list[Rows] | None:
+        if self.counts[self.index].sum() > 10 * most:
+            return None
+        chosen, boxes = spread(self.starts[self.index], self.counts[self.index])
+        kept = np.ones(len(chosen), bool)
+        for place, (slot, box) in enumerate(zip(self.factors.slots, self.boxes, strict=True)):
+            states = possible[self.slots.nodes[place]]
+            states = np.concatenate((np.ones((len(states), 1), bool), states), 1) if slot.optional else states
+            kept &= (states[self.factors.scopes[place, chosen]] * box[boxes]).any(1)
+        return None if np.count_nonzero(kept) > most else [self._rows(chosen[kept], boxes[kept])]
 
 
 def _distinct_rows(masks: Array, groups: Array | None = None) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
 from mlnparse.inference.ilp.separation import Probe
 from mlnparse.inference.presolve.tables import Factors
+from mlnparse.inference.presolve.variables import label_nodes
 
 
 def along(place: int, arity: int, values: Array) -> Array:
@@ -21,33 +22,29 @@ def others(place: int, arity: int) -> tuple[int, ...]:
 class Slots:
     def __init__(self, factors: Factors, network: GroundNetwork) -> None:
         self.factors = factors
-        self._nodes = [network.nodes(slot.name) for slot in factors.slots]
+        self.nodes = [label_nodes(network, slot) for slot in factors.slots]
 
-    def distributions(self, place: int, probe: Probe) -> Array:
-        """(variable, state): the point's marginals for all the variables of a slot's predicate."""
-        slot = self.factors.slots[place]
-        labels = slot.by_label(probe.literals[self._nodes[place]])
-        return np.concatenate((1 - labels.sum(1, keepdims=True), labels), 1) if slot.optional else labels
+    def distributions(self, place: int, probe: Probe, variables: Array | slice = slice(None)) -> Array:
+        """(variable, state): the point's marginals for variables of a slot's predicate."""
+        labels = probe.literals[self.nodes[place][variables]]
+        if not self.factors.slots[place].optional:
+            return labels
+        return np.concatenate((1 - labels.sum(1, keepdims=True), labels), 1)
 
     def marginals(self, chosen: Array, probe: Probe) -> list[Array]:
         """For each slot of the chosen factors, (factor, state)."""
-        found = []
-        for slot, nodes, scope in zip(self.factors.slots, self._nodes, self.factors.scopes, strict=True):
-            labels = slot.by_label(probe.literals[nodes])[scope[chosen]]
-            found.append(
-                np.concatenate((1 - labels.sum(1, keepdims=True), labels), 1) if slot.optional else labels
-            )
-        return found
+        return [
+            self.distributions(place, probe, own[chosen]) for place, own in enumerate(self.factors.scopes)
+        ]
 
     def on(self, place: int, probe: Probe) -> Array:
         """The factors in which an optional slot is not wholly "none"."""
-        labels = self.factors.slots[place].by_label(probe.literals[self._nodes[place]] > TOLERANCE)
-        return np.logical_or.reduce(labels, 1)[self.factors.scopes[place]].nonzero()[0]
+        held = np.logical_or.reduce(probe.literals[self.nodes[place]] > TOLERANCE, 1)
+        return held[self.factors.scopes[place]].nonzero()[0]
 
     def linear(self, place: int, chosen: Array | slice, values: Array) -> tuple[Array, Array, Array]:
         """Values by (factor, state) as nodes and coefficients by (factor, label), and a constant for each."""
-        slot, variables = self.factors.slots[place], self.factors.scopes[place, chosen]
-        nodes = self._nodes[place].start + slot.keys(variables[:, None], np.arange(slot.labels))
+        slot, nodes = self.factors.slots[place], self.nodes[place][self.factors.scopes[place, chosen]]
         if slot.optional:
             return nodes, values[:, 1:] - values[:, :1], values[:, 0]
         return nodes, values, np.zeros(len(values))

@@ -124,12 +124,16 @@ class SoftFactors:
             if (fresh := ~self._has_cells[chosen]).any():
                 yield from self._cells(chosen[fresh], remainders[fresh], relaxation)
 
-    def size(self) -> int:
-        return len(self.factors) * sum(slot.states for slot in self.factors.slots)
-
-    def all_rows(self, relaxation: Relaxation) -> Iterator[Rows]:
-        if len(chosen := (~self._has_cells).nonzero()[0]):
-            yield from self._cells(chosen, self._remainders(chosen), relaxation)
+    def all_rows(self, relaxation: Relaxation, possible: Array, most: int) -> list[Rows] | None:
+        wanted = ~self._has_cells
+        if self.switch is not None:
+            wanted &= np.logical_or.reduce(possible[self.slots.nodes[self.switch]], 1)[
+                self.factors.scopes[self.switch]
+            ]
+        chosen = wanted.nonzero()[0]
+        if len(chosen) * sum(slot.states for slot in self.factors.slots) > most:
+            return None
+        return list(self._cells(chosen, self._remainders(chosen), relaxation)) if len(chosen) else []
 
     def _cells(self, chosen: Array, remainders: Array, relaxation: Relaxation) -> Iterator[Rows]:
         """With the table raised to 0 and above, only cells above 0 need a column, as in a Potts model."""
@@ -186,7 +190,7 @@ def balance(families: Sequence[SoftFactors], network: GroundNetwork, gains: Arra
             family.factors.slots, family.factors.scopes, family.potentials, strict=True
         ):
             if slot not in beliefs:
-                nodes = network.nodes(slot.name)
+                nodes = network.layout.nodes(slot.name, np.arange(slot.count * slot.labels))
                 lowest = gains[nodes].min() - 2 * np.ptp(family.factors.tables)
                 beliefs[slot] = slot.by_state(np.where(false[nodes], lowest, gains[nodes])).copy()
             np.add.at(beliefs[slot], scope, own)

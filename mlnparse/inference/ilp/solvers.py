@@ -33,7 +33,7 @@ class Solver(Protocol):
     def set_bounds(self, columns: Array, lower: Array, upper: Array) -> None: ...
     def relax(self, seconds: float) -> Result: ...
     def duals(self) -> Array: ...
-    def solve_integer(self, columns: Array, seconds: float) -> Result: ...
+    def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result: ...
     def close(self) -> None: ...
 
 
@@ -88,7 +88,7 @@ class Highs:
         import highspy
 
         self._status = highspy.HighsModelStatus
-        self._reusable = True
+        self._error, self._reusable, self._owns_scheduler = highspy.HighsStatus.kError, True, True
         try:
             self._highs = self._idle.pop()
         except IndexError:
@@ -96,6 +96,7 @@ class Highs:
             options = {"output_flag": False, "presolve": "off", "simplex_scale_strategy": 0}
             for option, value in options.items():
                 self._highs.setOptionValue(option, value)
+        self._highs.setOptionValue("threads", 1)
 
     def add_columns(self, costs: Array, lower: Array, upper: Array, *entries: Array) -> None:
         self._highs.addCols(len(costs), -costs, lower, upper, len(entries[1]), *entries)
@@ -112,7 +113,7 @@ class Highs:
             highs.setOptionValue(
                 "time_limit", highs.getRunTime() + min(left, max(_SLICE, highs.getNumNz() / 2e6))
             )
-            highs.run()
+            self._run()
             if (status := highs.getModelStatus()) == self._status.kOptimal:
                 self._solution = highs.getSolution()
                 return Result(True, np.array(self._solution.col_value), -highs.getObjectiveValue())
@@ -125,10 +126,18 @@ class Highs:
                 highs.clearSolver()
         return Result(False)
 
+    def _run(self) -> None:
+        """HiGHS starts one scheduler a thread, and then refuses any model that asks for another size."""
+        if self._highs.run() == self._error and self._owns_scheduler:
+            # The caller's own models have started one, which we can share.
+            self._owns_scheduler = False
+            self._highs.setOptionValue("threads", 0)
+            self._highs.run()
+
     def duals(self) -> Array:
         return -np.array(self._solution.row_dual)
 
-    def solve_integer(self, columns: Array, seconds: float) -> Result:
+    def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result:
         highs, stop = self._highs, threading.Event()
         self._reusable = False
         highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
@@ -138,10 +147,13 @@ class Highs:
             "mip_rel_gap": 0.0,
             "mip_abs_gap": 1e-7,
             "mip_heuristic_run_feasibility_jump": False,
-            "time_limit": highs.getRunTime() + max(seconds, 1e-3),
+            # Unlike an LP's, this limit does not count the instance's earlier runs.
+            "time_limit": max(seconds, 1e-3),
         }
         for option, value in options.items():
             highs.setOptionValue(option, value)
+        if start is not None:
+            highs.setSolution(len(columns), columns.astype(np.int32), start)
         highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
         _run_interruptibly(highs.run, stop)
         status, info = highs.getModelStatus(), highs.getInfo()
@@ -154,6 +166,8 @@ class Highs:
         return Result(status == self._status.kOptimal, values, -info.mip_dual_bound)
 
     def close(self) -> None:
+        if self._owns_scheduler:
+            self._highs.resetGlobalScheduler(False)
         if self._reusable and self._highs.getNumNz() < 100_000:
             self._highs.clearModel()
             self._idle.append(self._highs)
@@ -206,7 +220,7 @@ class Mip:
     def duals(self) -> Array:
         return -np.array([sum(side.pi for side in sides) for sides in self._rows])
 
-    def solve_integer(self, columns: Array, seconds: float) -> Result:
+    def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result:
         for column in columns:
             self._columns[column].var_type = self._mip.INTEGER
         return self._optimise(seconds, relax=False)

@@ -91,12 +91,12 @@ class Moves:
         slopes, changes = np.zeros(2 * size), np.zeros(self.count)
         for place in range(width):
             for rows in join(_variant(term.conjunction, (place,)), self._scope):
-                literals = hidden_literals(rows, network.offsets)[place]
+                literals = hidden_literals(rows, network.layout)[place]
                 np.add.at(slopes, literals, network.amounts(term, rows))
         changes += self.gains(slopes[:size] - of_negations(slopes))
         for places in (places for many in range(2, width + 1) for places in combinations(range(width), many)):
             for rows in join(_variant(term.conjunction, places), self._scope):
-                signs = 1 - 2 * world[hidden_literals(rows, network.offsets)[list(places)]]
+                signs = 1 - 2 * world[hidden_literals(rows, network.layout)[list(places)]]
                 changes += totals(
                     rows.columns[_MOVE], signs.prod(0) * network.amounts(term, rows), self.count
                 )

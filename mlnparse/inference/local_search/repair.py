@@ -6,7 +6,7 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.circuit import Circuit
-from mlnparse.inference.grounding.cycles import cycle_keys, graph_of, short_cycles, strong_components
+from mlnparse.inference.grounding.cycles import cycle_keys, short_cycles, strong_components
 from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 
@@ -26,9 +26,9 @@ def broken(
     for rule, name in network.compiled.acyclic:
         if network.compiled.rules[rule].hard:
             size = network.scope.shape(name)[0]
-            graph = graph_of(world[network.nodes(name)], size)
+            graph = network.graph(name, world)
             for cycle in (cycle for part in strong_components(graph) for cycle in short_cycles(graph, part)):
-                yield cycle_keys(cycle, size)[:, None] + network.offsets[name]
+                yield network.layout.nodes(name, cycle_keys(cycle, size))[:, None]
     yield from also(world) if also else ()
     support = network.support(world)
     for term in network.compiled.hard:

@@ -18,6 +18,7 @@ PASSES = {
     "equivalences": "atoms that imply each other share a column",
     "products": "conjunctions of exclusive atoms with a common atom share one row",
     "dominance": "of exclusive atoms that no rule tells apart, only the best is kept",
+    "summed rows": "penalties that differ in one of some exclusive atoms share a row",
     "cliques": "pairwise exclusions are joined into cliques",
     "components": "independent parts are searched separately",
     "enumeration": "tiny parts are enumerated together",

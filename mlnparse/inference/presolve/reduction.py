@@ -1,5 +1,6 @@
 """What is left for the integer program: a smaller ground network, and factors beside it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -8,12 +9,13 @@ import numpy as np
 from mlnparse.inference.grounding.arrays import NONE, Array
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.world import Outcome, World
-from mlnparse.inference.presolve.dual_fixing import narrowed
+from mlnparse.inference.presolve.equivalences import equivalences
 from mlnparse.inference.presolve.lifted import Feature, LiftedProblem
+from mlnparse.inference.presolve.narrowing import narrowed
 from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.patterns import Pattern
-from mlnparse.inference.presolve.tables import Factors, combined, slots_of
-from mlnparse.inference.presolve.variables import Variables
+from mlnparse.inference.presolve.tables import Factors, combined
+from mlnparse.inference.presolve.variables import Variables, label_nodes
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
@@ -28,21 +30,28 @@ class Reduced:
     weights: Array
     whole: GroundNetwork
     passes: Passes
-    partial: frozenset[str]
-    """The gates that are grounded only where a rule reads them."""
 
     def outcome(self, world: Array, gap: float) -> Outcome:
         """`world` is the truth of every literal of the smaller network."""
-        network = self.network
-        known = {name: world[network.nodes(name)] for name in network.offsets if name not in self.partial}
-        return Outcome(World(self.whole, world[: network.base], known), gap, lambda: self.objective(world))
+        network, base = self.network, self.whole.compiled.base
+        names = network.offsets.keys() - network.partial_gates
+        known = {name: network.layout.by_key(name, world[network.nodes(name)]) for name in names}
+        atoms = np.concatenate(([False], *(known[name] for name in base)))
+        return Outcome(World(self.whole, atoms, known), gap, lambda: self.objective(world))
+
+    def own_atoms(self, atoms: Array) -> Array:
+        """The truth of the whole network's hidden atoms, without those that the smaller one lacks."""
+        layout, whole = self.network.layout, self.whole
+        return np.concatenate(
+            ([False], *(layout.by_node(n, atoms[whole.nodes(n)]) for n in whole.compiled.base))
+        )
 
     def objective(self, world: Array) -> float:
         soft = (self._values(factors, world).sum() for factors in self.factors if not factors.hard)
         return self.network.objective(world, self.weights) + float(sum(soft))
 
     def _states(self, slot: Variables, world: Array) -> Array:
-        truth = slot.by_label(world[self.network.nodes(slot.name)])
+        truth = world[label_nodes(self.network, slot)]
         return truth.argmax(1) + truth.any(1) if slot.optional else truth.argmax(1)
 
     def _values(self, factors: Factors, world: Array) -> Array:
@@ -55,7 +64,7 @@ class Reduced:
                 literals = []
                 for slot, variables in zip(factors.slots, factors.scopes[:, broken], strict=True):
                     labels = self._states(slot, world)[variables] - slot.optional
-                    nodes = self.network.offsets[slot.name] + slot.keys(variables, np.maximum(labels, 0))
+                    nodes = label_nodes(self.network, slot)[variables, np.maximum(labels, 0)]
                     literals.append(np.where(labels < 0, ~nodes, nodes))
                 yield np.array(literals)
 
@@ -63,15 +72,11 @@ class Reduced:
 def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
     """With `every_world`, no world is dropped for being worse than another."""
     passes = lifted.passes
-    tabled = {
-        feature: factors
-        for feature in (lifted.features if passes.allows("tables") else ())
-        if _suits_a_table(lifted, feature) and (factors := lifted.factors(feature)) is not None
-    }
+    tabled = _tabled(lifted) if passes.allows("tables") else {}
     families = combined(tabled.values())
     passes.note("tables", bool(families))
-    network, partial = narrowed(_without(lifted, tabled), lifted, every_world)
-    return Reduced(network, families, lifted.weights, lifted.network, passes, partial)
+    network = narrowed(_without(lifted, tabled), lifted, every_world)
+    return Reduced(network, families, lifted.weights, lifted.network, passes)
 
 
 def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> GroundNetwork:
@@ -89,20 +94,35 @@ def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> Ground
     return network.variant(compiled, replace(network.evidence, scores=scores, fixed=fixed))
 
 
-def _suits_a_table(lifted: LiftedProblem, feature: Feature) -> bool:
+def _tabled(lifted: LiftedProblem) -> dict[Feature, Factors]:
+    """A feature whose rows are as tight as a table joins one only if its slots get a table anyway."""
+    patterns = {feature: pattern for feature in lifted.features if (pattern := _suitable(lifted, feature))}
+    signatures = {feature: [(s.name, s.axis) for s in pattern.slots] for feature, pattern in patterns.items()}
+    needed = [signatures[f] for f, pattern in patterns.items() if not _has_tight_rows(lifted, f, pattern)]
+    found = {feature: lifted.factors(feature) for feature in patterns if signatures[feature] in needed}
+    return {feature: factors for feature, factors in found.items() if factors is not None}
+
+
+def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
+    """The feature's pattern, if it has several slots and a table of a modest size."""
     pattern = lifted.pattern(feature)
     if not pattern or len(pattern.slots) < 2 or any(term.pairs for term in feature.terms):
-        return False
-    if all(slot.axis is None for slot in pattern.slots) or _has_few_rows(lifted, feature, pattern):
-        return False
-    slots = slots_of(pattern, lifted.variables, lifted.network.scope)
-    return bool(np.prod([float(slot.states) for slot in slots]) <= _LARGEST_TABLE)
+        return None
+    labelled = [lifted.variables[slot.name].states for slot in pattern.slots if slot.axis is not None]
+    if not labelled:
+        # The scores of a definition on two atoms are products, which need no gates.
+        scores = feature.definition and feature.weight is not None and len(pattern.slots) == 2
+        return pattern if scores and lifted.passes.allows("products") else None
+    if feature.weight is None and feature.terms and lifted.passes.allows("equivalences"):
+        equal = equivalences(lifted.network)
+        if equal and feature.terms[0] in equal.settled:
+            return None
+    return pattern if math.prod(labelled) <= _LARGEST_TABLE else None
 
 
-def _has_few_rows(lifted: LiftedProblem, feature: Feature, pattern: Pattern) -> bool:
-    """Whether one row for each grounding is already as tight as a table, and smaller."""
+def _has_tight_rows(lifted: LiftedProblem, feature: Feature, pattern: Pattern) -> bool:
+    """Whether it is a penalty whose groundings have nothing to share: one for each scope, or each label."""
     if feature.definition or not lifted.only_costs(feature):
         return False
-    one_label = sum(slot.axis is not None for slot in pattern.slots) == 1 and not pattern.labels
-    as_written = len(pattern.slots) == len(pattern.slot_of) == len(feature.conjunction.hidden)
-    return pattern.is_potts or (feature.weight is None and one_label and as_written)
+    as_written = pattern.slot_of.keys() == {atom for atom, _ in feature.conjunction.atoms}
+    return pattern.is_potts or (as_written and not pattern.labels)

@@ -42,6 +42,10 @@ class Factors:
         return self.tables.dtype == bool
 
     @property
+    def is_labelled(self) -> bool:
+        return any(slot.axis is not None for slot in self.slots)
+
+    @property
     def cells(self) -> int:
         return math.prod(self.tables.shape[1:])
 

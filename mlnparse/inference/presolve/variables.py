@@ -98,3 +98,11 @@ def _variables(network: GroundNetwork) -> tuple[dict[str, Variables], frozenset[
         if same and not counted.negated and (lower <= (not own.optional)).all() and (upper >= 1).all():
             implied.add(term)
     return found, frozenset(implied)
+
+
+def label_nodes(network: GroundNetwork, variables: Variables) -> Array:
+    """(variable, label): the node of each atom."""
+    keys = np.arange(variables.count * variables.labels)
+    return network.memo(
+        variables, False, lambda: variables.by_label(network.layout.nodes(variables.name, keys))
+    )

@@ -1,0 +1,130 @@
+"""Hard rules that forbid two atoms together, stated as cliques of the conflict graph (Padberg 1973).
+
+If a, b and c conflict in pairs, the three rows for the pairs let each be 1/2. The one row a + b + c <= 1 does
+not, and it is shorter. Cliques grow greedily from the atoms of the solution, and then take in any others that
+fit. So "no two chosen spans overlap" gets the rows that "at most one span on each token" would.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mlnparse.errors import LimitError
+from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.deadline import check_deadline
+from mlnparse.inference.grounding.ground_network import TOLERANCE
+from mlnparse.inference.grounding.joins import join_all
+from mlnparse.inference.ilp.constraints import Rows
+from mlnparse.inference.ilp.formulation import Formulation
+from mlnparse.inference.ilp.penalties import Penalties
+from mlnparse.inference.ilp.relaxation import Relaxation
+from mlnparse.inference.ilp.separation import Probe
+from mlnparse.logic.compiled import Term
+
+# The graph is a matrix of bits. It holds every atom if the rules have few groundings, and otherwise those
+# that have been in a solution or that score above 0.
+_MOST_NODES = 12_000
+_FEW_EDGES = 200_000
+_MOST_EDGES = 4_000_000
+_VIOLATION = 0.01
+
+
+def is_conflict(term: Term) -> bool:
+    return [positive for _, positive in term.conjunction.atoms] == [True, True]
+
+
+class Cliques:
+    """Sets of the graph's nodes are the bits of Python's integers."""
+
+    def __init__(self, formulation: Formulation, terms: Sequence[Term]) -> None:
+        self.formulation, self.network, self.terms = formulation, formulation.network, terms
+        self.pairs = Penalties(formulation, [(term, None) for term in terms])
+        size = formulation.size
+        self.used = np.zeros(size, bool)
+        for atom in (atom for term in terms for atom, _ in term.conjunction.atoms):
+            self.used[self.network.nodes(atom.name)] = True
+        self.used &= ~formulation.false[:size]
+        self.known, self.nodes, self.neighbours = np.zeros(size, bool), np.zeros(0, np.intp), list[int]()
+        self.too_large = False
+        self.whole = self._build(self.used, _FEW_EDGES)
+
+    def _build(self, known: Array, limit: int) -> bool:
+        nodes = known.nonzero()[0]
+        if len(nodes) > _MOST_NODES:
+            return False
+        support = self.network.support(known)
+        try:
+            joins = [join_all(term.conjunction.possible, support, limit) for term in self.terms]
+        except LimitError:
+            return False
+        nodes = nodes[np.argsort(-self.network.scores[nodes], kind="stable")]
+        places, matrix = np.full(len(known), -1), np.zeros((len(nodes), len(nodes)), bool)
+        places[nodes] = np.arange(len(nodes))
+        for term, rows in zip(self.terms, joins, strict=True):
+            first, second = places[self.network.groundings(term, rows).literals]
+            matrix[first, second] = matrix[second, first] = True
+        for exclusion in self.formulation.exclusions:
+            if exclusion.starts is None and (labels := exclusion.labels[nodes]).max(initial=-1) >= 0:
+                matrix |= (labels[:, None] == labels) & (labels >= 0)
+        np.fill_diagonal(matrix, False)
+        self.known, self.nodes, self.neighbours = known, nodes, list(map(_bits, matrix))
+        return True
+
+    def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
+        values = probe.literals[: len(self.used)]
+        held = (values > TOLERANCE) & self.used
+        if not self.too_large and (held & ~self.known).any():
+            known = self.known | held | (self.used & (self.network.scores > 0))
+            self.too_large = not self._build(known, _MOST_EDGES)
+        if cliques := [] if self.too_large else self._violated(values[self.nodes]):
+            yield self._rows(cliques)
+        else:
+            yield from self.pairs.cuts(probe, relaxation)
+
+    def _violated(self, values: Array) -> list[list[int]]:
+        tiers = [_bits(values > level) for level in (0.7, 0.45, 0.25, TOLERANCE, -1)]
+        found, covered, amounts = {}, [0] * len(values), values.tolist()
+        for seed in np.argsort(-values, kind="stable")[: np.count_nonzero(values > TOLERANCE)].tolist():
+            check_deadline()
+            # An atom at 1 breaks a row with each neighbour above 0. Any other gets one try.
+            while partners := self.neighbours[seed] & tiers[-2] & ~covered[seed]:
+                best = next(own for tier in tiers if (own := partners & tier))
+                members, bits = self._grown(seed, _lowest(best), tiers)
+                if sum(amounts[member] for member in members) > 1 + _VIOLATION:
+                    found[bits] = members
+                for member in members:
+                    covered[member] |= bits
+                if amounts[seed] < 1 - TOLERANCE:
+                    break
+        return list(found.values())
+
+    def _grown(self, seed: int, partner: int, tiers: list[int]) -> tuple[list[int], int]:
+        """A maximal clique with these two, which takes its other members from the earliest tiers."""
+        members, bits = [seed, partner], (1 << seed) | (1 << partner)
+        candidates = self.neighbours[seed] & self.neighbours[partner]
+        for tier in tiers:
+            while options := candidates & tier:
+                members.append(_lowest(options))
+                bits |= 1 << members[-1]
+                candidates &= self.neighbours[members[-1]]
+        return members, bits
+
+    def _rows(self, cliques: list[list[int]]) -> Rows:
+        sizes = list(map(len, cliques))
+        self.formulation.reduced.passes.note("cliques", max(sizes, default=0) > 2)
+        members = self.nodes[[member for clique in cliques for member in clique]]
+        return Rows.at_most(np.ones(len(sizes)), (np.arange(len(sizes)).repeat(sizes), members, 1))
+
+    def all_rows(self, relaxation: Relaxation, possible: Array, most: int) -> list[Rows] | None:
+        if not self.whole:
+            return self.pairs.all_rows(relaxation, possible, most)
+        cliques = self._violated(possible[self.nodes].astype(float))
+        return [self._rows(cliques)] if cliques else []
+
+
+def _bits(mask: Array) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def _lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
