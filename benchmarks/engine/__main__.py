@@ -4,10 +4,7 @@ Times are CPU seconds. A peer's total for a row is capped; one that hits the cap
 """
 
 import argparse
-import gc
-import multiprocessing
 import os
-import resource
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -19,54 +16,10 @@ from benchmarks.engine import instances
 from benchmarks.engine.essay_peers import PEERS, textbook
 from benchmarks.engine.instances import DECLARATIONS, RULES, Essay
 from benchmarks.engine.other_peers import CHAIN_PEERS, ENTITY_PEERS
+from benchmarks.engine.timing import Method, timed
 
 PARTS = ("essays", "trained", "random", "chain", "entities", "wording", "tuffy")
 ESSAY_COUNTS = {8: 40, 15: 40, 25: 20, 50: 3, 100: 2}
-
-Method = Callable[[Any], Any]
-
-
-def cpu_seconds() -> float:
-    """Under a CPU limit, Linux moves `time.process_time` only at each tick, which outlasts a solve."""
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    return usage.ru_utime + usage.ru_stime
-
-
-def timed(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float], list[float]]:
-    """One run or, where that is short enough for noise to matter, the fastest of five."""
-    runs = [run_once(method, problems, cap)]
-    if len(runs[0][0]) == len(problems) and sum(runs[0][0]) < 0.5:
-        runs += [run_once(method, problems, cap) for _ in range(4)]
-    return min(runs, key=lambda run: sum(run[0]))
-
-
-def run_once(method: Method, problems: Sequence[Any], cap: int) -> tuple[list[float], list[float]]:
-    """The seconds and the optimum of each problem that a child process finishes in `cap` seconds."""
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-
-    def work() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (cap, cap))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        for problem in problems:
-            began = cpu_seconds()
-            answer = method(problem)
-            sender.send((cpu_seconds() - began, problem.value(answer)))
-
-    # A collection in the child would walk, and so copy, every object of the parent's.
-    gc.freeze()
-    child = multiprocessing.get_context("fork").Process(target=work)
-    child.start()
-    sender.close()
-    results = []
-    try:
-        while True:
-            results.append(receiver.recv())
-    except EOFError:
-        child.join()
-    if child.exitcode not in (0, -9, -24):
-        raise RuntimeError(f"{method.__name__} failed with status {child.exitcode}")
-    return [seconds for seconds, _ in results], [value for _, value in results]
 
 
 def engine(source: str, answer: Callable[[Any], Any]) -> Method:
@@ -80,6 +33,10 @@ def engine(source: str, answer: Callable[[Any], Any]) -> Method:
     return solve
 
 
+def value_of(problem: Any, answer: Any) -> float:
+    return problem.value(answer)
+
+
 def links(solution: Any) -> set[tuple[int, int]]:
     return set(solution.true("Link"))
 
@@ -88,7 +45,7 @@ def compare(ours: Method, peers: Mapping[str, Method], rows: Mapping[str, Sequen
     print(f"\n| problems | mlnparse, ms each | {' | '.join(peers)} |\n|{'---|' * (len(peers) + 2)}")
     capped = set()
     for name, problems in rows.items():
-        seconds, optima = timed(ours, problems, cap)
+        seconds, optima = timed(ours, problems, cap, value_of)
         cells = [
             f"{1000 * sum(seconds) / len(seconds):.1f}" if len(seconds) == len(problems) else "over the cap"
         ]
@@ -96,7 +53,7 @@ def compare(ours: Method, peers: Mapping[str, Method], rows: Mapping[str, Sequen
             if peer in capped or len(seconds) < len(problems):
                 cells.append("not run")
                 continue
-            theirs, values = timed(method, problems, cap)
+            theirs, values = timed(method, problems, cap, value_of)
             if any(abs(mine - other) > 1e-6 for mine, other in zip(optima, values, strict=False)):
                 raise AssertionError(f"{peer} disagrees on {name}: {values} against {optima}")
             if len(theirs) == len(problems):

@@ -22,6 +22,7 @@ Query = Annotated[
         help="The predicates to infer. Any other that has a fact is then false unless given, as in Alchemy.",
     ),
 ]
+Dialect = Annotated[str | None, Option(metavar="pracmln", help="Read the files in this dialect.")]
 
 
 def query_names(query: list[str] | None) -> list[str] | None:
@@ -54,6 +55,7 @@ def infer(
     seed: Annotated[int, Option(metavar="N", help="The sampler's seed.")] = 0,
     time_limit: TimeLimit = None,
     solver: Solver = None,
+    dialect: Dialect = None,
 ) -> None:
     """Find the best world under a rule file, and print its true atoms, one a line."""
     from mlnparse.inference.program import Program
@@ -62,7 +64,7 @@ def infer(
     if marginals and (k_best is not None or why or violations):
         raise InputError("--marginals is about all worlds; drop it to use --k-best, --why or --violations")
     check_order(rules)
-    program, names, paths = Program.load(rules), query_names(query), evidence or []
+    program, names, paths = Program.load(rules, dialect), query_names(query), evidence or []
     atoms = [read_atom(program.theory, text, "--why") for text in why or ()]
 
     def answer(files: list[Path]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from mlnparse.cli.console import progress, say, say_backup
-from mlnparse.cli.infer import Query, check_order, query_names
+from mlnparse.cli.infer import Dialect, Query, check_order, query_names
 from mlnparse.cli.options import Force, rule_files
 from mlnparse.destination import Destination, writing
 from mlnparse.errors import InputError
@@ -40,6 +40,7 @@ def learn(
     keep_signs: Annotated[bool, Option("--keep-signs", help="Let no weight cross 0.")] = False,
     prior: Annotated[float, Option(metavar="SD", help="How far weights may stray from those written.")] = 2.0,
     force: Force = False,
+    dialect: Dialect = None,
 ) -> None:
     """Learn the weights of a rule file's soft rules, and write the file again with only those changed."""
     from mlnparse.inference import weight_learning as learning
@@ -60,7 +61,7 @@ def learn(
     }
     with Destination(output, force, say_backup) if output else nullcontext() as destination:
         if model is None:
-            program = Program.load(rules)
+            program = Program.load(rules, dialect)
             names, examples = [str(path) for path in data], _databases(program, data, query)
             learned = learning.learn(program, examples, **options)
             text = learned.program.source

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from mlnparse.cli.console import show
+from mlnparse.cli.infer import Dialect
 from mlnparse.cli.options import Model
 
 rules = Typer(help="Show a model's rules, or check a rule file.")
@@ -31,12 +32,13 @@ def check(
         str | None,
         Option("--model", "-m", metavar="NAME|DIR", help="Check it as an addition to this model's rules."),
     ] = None,
+    dialect: Dialect = None,
 ) -> None:
     """Report the first mistake in a rule file, and the formulas that Alchemy would weight differently."""
     from mlnparse.inference.program import Program
 
     if model is None:
-        program = Program.load(file)
+        program = Program.load(file, dialect)
     else:
         from mlnparse.pipeline.model import open_model
         from mlnparse.pipeline.parser import with_rules

@@ -14,7 +14,7 @@ from mlnparse.inference.problem import Grounder, Problem, written_weights
 from mlnparse.inference.solution import Ranking, Solution
 from mlnparse.installed import importing
 from mlnparse.logic.evidence import Evidence
-from mlnparse.logic.reader import read_theory
+from mlnparse.logic.reader import read_rules
 from mlnparse.logic.source import MAX_CHARACTERS, with_includes
 from mlnparse.logic.syntax import Constant
 from mlnparse.logic.theory import Predicate, Rule, Theory
@@ -33,24 +33,27 @@ class Program:
     Two programs are equal if they differ only in comments, spacing and the order of declarations.
     """
 
-    def __init__(self, theory: Theory) -> None:
-        self.theory = theory
+    def __init__(self, theory: Theory, dialect: str | None = None) -> None:
+        self.theory, self.dialect = theory, dialect
         self.grounder = Grounder(theory)
 
     @classmethod
-    def from_text(cls, source: str, name: str = "<rules>") -> "Program":
-        """`name` is what errors call the text. An `#include` is looked for beside it."""
+    def from_text(cls, source: str, name: str = "<rules>", dialect: str | None = None) -> "Program":
+        """`name` is what errors call the text. An `#include` is looked for beside it.
+
+        With `dialect="pracmln"`, the rules and the program's evidence files are read as pracmln reads them.
+        """
         if not isinstance(source, str):
             raise InputError("from_text takes the rules as a string; for a file, use Program.load(path)")
-        return cls(read_theory(with_includes(source, name)))
+        return cls(read_rules(with_includes(source, name), dialect), dialect)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Program":
-        return cls.from_text(read_text(path, limit=MAX_CHARACTERS), str(path))
+    def load(cls, path: str | os.PathLike[str], dialect: str | None = None) -> "Program":
+        return cls.from_text(read_text(path, limit=MAX_CHARACTERS), str(path), dialect)
 
     @property
     def source(self) -> str:
-        """The text as written, with any included files in place."""
+        """The text as written, with any included files in place. A dialect's is translated."""
         return self.theory.source
 
     @property
@@ -69,7 +72,7 @@ class Program:
         """A program with these statements too. A rule that reuses a name replaces that rule."""
         from mlnparse.logic.rewriting import extended
 
-        return Program(extended(self.theory, with_includes(source, name)))
+        return Program(extended(self.theory, with_includes(source, name)), self.dialect)
 
     def notes(self) -> list[str]:
         """Remarks on rules that Alchemy would weight differently, or that may not mean what they seem to."""
@@ -81,7 +84,7 @@ class Program:
         """The evidence in one or more `.db` files, taken together."""
         from mlnparse.logic.database import read_database
 
-        return read_database(self.theory, paths, query)
+        return read_database(self.theory, paths, query, self.dialect)
 
     def solve(
         self, evidence: Evidence | None = None, time_limit: float | None = None, solver: str | None = None
@@ -190,7 +193,7 @@ class Program:
         return hash(tuple(sorted(self.predicates)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program.from_text, (self.source,)
+        return Program.from_text, (self.source,), {"dialect": self.dialect}
 
     def __repr__(self) -> str:
         return f"<mlnparse.Program of {len(self.rules)} rules>"

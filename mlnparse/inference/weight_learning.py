@@ -80,6 +80,7 @@ def learn(
     if not pairs:
         raise InputError("there are no examples to learn from")
     program, pairs = _with_copies(program, pairs)
+    hold = {*hold, *(rule.name for rule in program.rules if rule.held)}
     scored = sorted({name for evidence, _ in pairs for name in evidence.scores}) if fit_scores else []
     parameters, rules = _parameters(program.theory, scored, prior, keep_signs, hold), program.rules
     if intervals and len(rules) > MAX_INTERVALS:

@@ -33,11 +33,14 @@ _CONSTANT = re.compile(CONSTANT)
 
 
 def read_database(
-    theory: Theory, paths: Iterable[str | os.PathLike[str]], query: Sequence[str] | None = None
+    theory: Theory, paths: Iterable[str | os.PathLike[str]], query: Sequence[str] | None, dialect: str | None
 ) -> Evidence:
-    return parse_database(
-        theory, [Piece(str(p), read_text(p, limit=4 * MAX_CHARACTERS)) for p in paths], query
-    )
+    pieces = [Piece(str(path), read_text(path, limit=4 * MAX_CHARACTERS)) for path in paths]
+    if dialect:
+        from mlnparse.logic.pracmln import translated_facts
+
+        pieces = list(map(translated_facts, pieces))
+    return parse_database(theory, pieces, query)
 
 
 def parse_database(theory: Theory, pieces: Iterable[Piece], query: Sequence[str] | None = None) -> Evidence:

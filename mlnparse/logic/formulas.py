@@ -36,7 +36,7 @@ _FOREIGN = {
     "→": "write => for 'implies'",
     "⇒": "write => for 'implies'",
     "#": "a comment starts with //",
-    "@": "fixed weights (@) are not supported; write the number alone",
+    "@": "it marks a weight that learning keeps, and stands just before the number",
     "?": "write a variable with a lower-case initial, and at most one as COUNT(x: ...) <= 1",
     ".": "a full stop ends a hard rule, one rule a line; a number never ends in a bare point",
     '"': "close the string on the same line",

@@ -1,13 +1,14 @@
 """Reads the statements of a rule file into a `Theory`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from mlnparse.errors import InputError, RuleError
 from mlnparse.logic import syntax
 from mlnparse.logic.checks import Checker, Mentions
 from mlnparse.logic.formulas import HYBRID, parse_formula
-from mlnparse.logic.source import CONSTANT, NAME, NUMBER, Piece, Statement, read_constant, statements
+from mlnparse.logic.source import CONSTANT, NAME, NUMBER, Piece, Statement, lines, read_constant, statements
 from mlnparse.logic.syntax import Atom, Call, Constant, Formula, Variable
 from mlnparse.logic.theory import Definition, Kind, Predicate, Rule, Theory
 
@@ -23,7 +24,26 @@ _WEIGHT = re.compile(rf"(?>({NUMBER}))(?!\s*(?:[<>=/%+-]|!=|\*\s))\s*")
 _FACTOR = re.compile(rf"\*\s*(?!(?:COUNT|SUM)\s*\([^():]*:)({NAME}\s*\((?:[^()]|\([^()]*\))*\))$")
 # The end of a hard rule such as `SUM(...) <= 2 * Budget(x).`, where the real is part of the bound.
 _BOUND = re.compile(rf"(?:<|[^=]>|=)\s*{NUMBER}\s*\*\s*$")
+_PRACMLN = re.compile(r"[(,]\s*\+?\?\w|\w\?\s*[,)]|^#(?:fixweight|fuzzy|unique)|^-?(?:logx?|float)\(")
 _DEFINITION = re.compile(rf"{NAME}\s*(?:\([^()]*\))?\s*:=")
+
+
+def read_rules(pieces: Sequence[Piece], dialect: str | None) -> Theory:
+    """A rule file in our language or in a dialect. A file that needs a dialect gets an error that says so."""
+    if dialect is not None:
+        from mlnparse.logic.pracmln import translated_rules
+
+        if dialect != "pracmln":
+            raise InputError(f"there is no dialect {dialect!r}; choose pracmln, or leave it out")
+        return read_theory(translated_rules(pieces))
+    try:
+        return read_theory(pieces)
+    except RuleError as error:
+        if any(_PRACMLN.search(line.text) for piece in pieces for line in lines(piece)):
+            heading, _, shown = str(error).partition("\n")
+            hint = 'If this is a pracmln file, give --dialect pracmln (dialect="pracmln")'
+            raise RuleError(f"{heading}. {hint}\n{shown}") from None
+        raise
 
 
 def read_theory(pieces: Iterable[Piece]) -> Theory:
@@ -168,7 +188,8 @@ class _Reader:
         hard = text.endswith(".")
         end = len(text[: len(text) - hard].rstrip())
         weight, span = None, (start, start)
-        if match := _WEIGHT.match(text, start):
+        held = text.startswith("@", start)
+        if match := _WEIGHT.match(text, start + held):
             weight, span, start = float(match[1]), match.span(1), match.end()
             if not abs(weight) <= MAX_WEIGHT:
                 message = f"a weight is at most {MAX_WEIGHT:g}; end the rule with a full stop to make it hard"
@@ -208,6 +229,7 @@ class _Reader:
             checker.types,
             statement,
             span,
+            held,
         )
 
     def factor(self, statement: Statement, start: int, end: int) -> Call | None:

@@ -56,6 +56,8 @@ class Rule:
     types: Mapping[str, str] = field(repr=False)
     statement: Statement = field(compare=False, repr=False)
     weight_span: tuple[int, int] = field(default=(0, 0), compare=False, repr=False)
+    held: bool = False
+    """Its weight is written `@1.5`, and learning leaves it alone."""
 
     def __str__(self) -> str:
         return self.name

@@ -111,6 +111,8 @@ def test_the_paths_for_large_problems(solver, monkeypatch):
     monkeypatch.setattr(relaxation, "_FEW_ROWS", 0)
     monkeypatch.setattr(network, "_TABLE", 0)
     monkeypatch.setattr(search, "_NODES", 1)
+    monkeypatch.setattr(search, "_STAMINA", 1.1)
+    monkeypatch.setattr(search, "_FEW_FRACTIONS", 0)
     for seed in range(10**6, 10**6 + PROGRAMS // (2 if solver == "highs" else 6)):
         check_best_world(seed, solver)
 

@@ -13,9 +13,12 @@ class OutOfTimeError(Exception):
 
 
 @contextmanager
-def stopping_at(deadline: float) -> Iterator[None]:
-    """Within this block and this thread, `check_deadline` raises once `time.monotonic()` is past it."""
-    token = _DEADLINE.set(min(deadline, _DEADLINE.get()))
+def stopping_at(deadline: float, at_least: float = 0) -> Iterator[None]:
+    """Within this block and this thread, `check_deadline` raises once `time.monotonic()` is past it.
+
+    An earlier deadline from outside the block still holds, but for the first `at_least` seconds.
+    """
+    token = _DEADLINE.set(max(min(deadline, _DEADLINE.get()), time.monotonic() + at_least))
     try:
         yield
     finally:

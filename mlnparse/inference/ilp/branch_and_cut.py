@@ -1,9 +1,11 @@
 """Finds the best world: cutting planes on one warm LP, then branching, then a MIP solver if that drags on."""
 
 import heapq
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import count
 
 import numpy as np
 
@@ -18,14 +20,15 @@ from mlnparse.inference.ilp.relaxation import Point
 from mlnparse.inference.local_search.repair import broken, repair
 
 # A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
-_NODES = 100
+_NODES = 40
+_STAMINA = 60
 _FIRST_NODES = 12
 _FEW_FRACTIONS = 16
 _STRONGER_ROUNDS = 8
 _PROGRESS = 0.02
 _ROWS = 30_000
 # Past the time limit, how long to spend on turning the last point into a world.
-_ROUNDING = 0.35
+_ROUNDING = 0.25
 # A search that has used this share of its time, or a second, spends at most twice that on a good first world.
 _PATIENCE = 0.25
 
@@ -57,7 +60,7 @@ class Search:
         """None if there is no world. Raises `OutOfTimeError` if none is found by the caller's limit."""
         with suppress(OutOfTimeError), stopping_at(self.deadline):
             return self._proven()
-        with suppress(OutOfTimeError), stopping_at(time.monotonic() + _ROUNDING):
+        with suppress(OutOfTimeError), stopping_at(0, at_least=_ROUNDING):
             self._round(self.latest)
         if self.world is None and self.guesses:
             for atoms in self.guesses(time.monotonic() + seconds_left() / 2, True):
@@ -99,12 +102,8 @@ class Search:
         if (point := self._strengthen()) is None:
             return
         apart = Decomposition(self.relaxation, point.values, self.size, self.reduced.passes).count > 2
-        if not apart and self._branch(point, self._node_budget()):
-            return
-        self._solve_integer(branched=not apart)
-
-    def _node_budget(self) -> int:
-        return _NODES
+        if apart or not self._branch(point, _NODES):
+            self._solve_integer(branched=not apart)
 
     def _strengthen(self) -> Point | None:
         """The root's point after some rounds of stronger cuts. None if that leaves nothing to search."""
@@ -205,11 +204,14 @@ class Search:
         self._changed = fixings
 
     def _branch(self, root: Point, nodes: int) -> bool:
-        """Dive, then go on from the best open node. False if the nodes run out first."""
+        """Dive, then go on from the best open node. False if it gives up.
+
+        Past `nodes`, it goes on only while the share of the gap that it has closed promises an early end.
+        """
         heap: list[tuple[float, int, dict[int, int]]] = []
         point: Point | None = root
         fixings: dict[int, int] = {}
-        for number in range(nodes):
+        for number in count():
             if point is not None and self._needs_branching(point):
                 column = self._branching_column(point.values)
                 self.bound = min(self.bound, max(point.bound, -heap[0][0]) if heap else point.bound)
@@ -220,16 +222,23 @@ class Search:
                 fixings = heapq.heappop(heap)[2]
             else:
                 return True
+            closed = (root.bound - self.bound) / (root.bound - self.score)
+            if number >= nodes and (
+                nodes == _FIRST_NODES or closed < math.log(1.5 * number / nodes, _STAMINA)
+            ):
+                break
             self._hold(fixings)
             point = self._tighten()
         self._hold({})
         return False
 
     def _branching_column(self, values: Array) -> int:
-        """The most fractional, weighted by how many binding rows it is in."""
+        """The most fractional, weighted by the prices of its rows."""
         columns = fractional(values[: self.size])
         return int(
-            columns[((0.5 - np.abs(values[columns] - 0.5)) * self.relaxation.binding(columns)).argmax()]
+            columns[
+                ((0.5 - np.abs(values[columns] - 0.5)) * (self.relaxation.pressure(columns) + 1e-3)).argmax()
+            ]
         )
 
     def _fix_by_reduced_costs(self, point: Point) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import NONE, Array, matches, ranks, totals
+from mlnparse.inference.grounding.arrays import NONE, Array, ranks, totals
 from mlnparse.inference.grounding.deadline import OutOfTimeError
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.solvers import Solver
@@ -156,12 +156,16 @@ class Relaxation:
             duals = duals[len(rows) :]
         return gains
 
-    def binding(self, columns: Array) -> Array:
-        """One more than the number of cuts with a price that each column is in, at the last solution."""
-        if len(blocks := self._stacked()) < 2:
-            return np.ones(len(columns))
-        priced = (np.abs(self.solver.duals()[len(blocks[0]) :]) > _GAIN)[blocks[1].rows]
-        return 1 + matches(np.sort(blocks[1].variables[priced]), columns)[1]
+    def pressure(self, columns: Array) -> Array:
+        """For each column, the size of the prices of its rows at the last solution, added up."""
+        total, duals = np.zeros(len(self.costs)), np.abs(self.solver.duals())
+        wanted = np.zeros(len(self.costs), bool)
+        wanted[columns] = True
+        for rows in self._stacked():
+            own = wanted[rows.variables].nonzero()[0]
+            np.add.at(total, rows.variables[own], np.abs(rows.coefficients[own]) * duals[rows.rows[own]])
+            duals = duals[len(rows) :]
+        return total[columns]
 
     def solve(self, seconds: Callable[[], float]) -> Point | None:
         """Solve over the columns in the solver and bring in those that would pay. None means infeasible."""
