@@ -10,6 +10,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from mlnparse.logic.source import NUMBER, Piece, Statement, lines, write_constant
@@ -98,7 +99,7 @@ class _Translator:
         if math.isinf(weight):
             return f"{formula.text}." if weight > 0 else f"!({formula.text})."
         names = [formula.term(name).lstrip("+") for name in unique]
-        order = [f"{first} < {second}" for first, second in zip(names, names[1:], strict=False)]
+        order = [f"{first} < {second}" for first, second in pairwise(names)]
         body = " ^ ".join([f"({formula.text})", *order]) if order else formula.text
         return f"{'@' if fixed else ''}{weight!r} {body}"
 

@@ -218,7 +218,8 @@ BENCHMARKS = [
         {"HiGHS, lazy": triangles},
         [(50, 0.8, 10), (50, 1.5, 5), (300, 0.8, 2), (150, 1.3, 1)],
         wordings={
-            "clauses": "symmetric: Same(i, j) <=> Same(j, i).\ntransitive: !Same(j, i) v !Same(j, k) v Same(i, k)."
+            "clauses": "symmetric: Same(i, j) <=> Same(j, i).\n"
+            "transitive: !Same(j, i) v !Same(j, k) v Same(i, k)."
         },
     ),
     Benchmark(
@@ -253,7 +254,8 @@ BENCHMARKS = [
         [(25, 1, 5), (25, 2.5, 5), (80, 1, 2), (80, 2.5, 2)],
         wordings={
             "pairs": "overlap: Argument(s, r) ^ Argument(u, q) ^ s < u => Before(s, u) v Before(u, s).\n"
-            "Argument(s, r) ^ Argument(s, q) => r = q.\nunique: Core(r) ^ Argument(s, r) ^ Argument(u, r) => s = u."
+            "Argument(s, r) ^ Argument(s, q) => r = q.\n"
+            "unique: Core(r) ^ Argument(s, r) ^ Argument(u, r) => s = u."
         },
     ),
     Benchmark(
@@ -273,7 +275,8 @@ BENCHMARKS = [
         {"HiGHS, lazy": compositions},
         [(20, 1, 10), (20, 2, 3), (60, 1, 2), (40, 2, 2)],
         wordings={
-            "triples": "transitive: Order(i, j, a) ^ Order(j, k, b) ^ Order(i, k, c) ^ i < j ^ j < k => Composes(a, b, c)."
+            "triples": "transitive: Order(i, j, a) ^ Order(j, k, b) ^ Order(i, k, c) ^ i < j ^ j < k"
+            " => Composes(a, b, c)."
         },
     ),
 ]

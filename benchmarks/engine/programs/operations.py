@@ -135,7 +135,8 @@ real Needed(shift)
 cover:  COUNT(n: Works(n, d, s)) >= Needed(s).
 rest:   Works(n, d, Night) => !Works(n, d + 1, Early) ^ !Works(n, d + 1, Late).
 nights: COUNT(d: Works(n, d, Night)) <= 4.
-breaks: Works(n, d, Off) v Works(n, d + 1, Off) v Works(n, d + 2, Off) v Works(n, d + 3, Off) v Works(n, d + 4, Off).
+breaks: Works(n, d, Off) v Works(n, d + 1, Off) v Works(n, d + 2, Off)
+        v Works(n, d + 3, Off) v Works(n, d + 4, Off).
 """
 
 

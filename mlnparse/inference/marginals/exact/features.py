@@ -124,7 +124,7 @@ class Features:
         else:
             rows = join_all(conjunction, network.scope, limit)
             keys = rows.keys(real.args, network.scope.types[real.name])
-            literals = hidden_literals(rows, network.offsets)
+            literals = hidden_literals(rows, network.layout)
             feature = Feature(literals, term.rule, network.amounts(term, rows), real.name, keys)
         self._count += literals.shape[1] * (width > 1)
         if self._count > MAX_FACTORS:
