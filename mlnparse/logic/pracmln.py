@@ -208,7 +208,7 @@ def _weight(line: Statement, text: str) -> float:
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, inner):
                 return -value(inner) if isinstance(sign, ast.USub) else value(inner)
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                return _OPERATORS[type(sign)](value(left), value(right))  # type: ignore[operator]
+                return _OPERATORS[type(sign)](value(left), value(right))
             case ast.Call(ast.Name("float"), [ast.Constant(str(word))], []):
                 return float(word)
             case ast.Call(ast.Name(name), [inner], []) if name in _FUNCTIONS:
