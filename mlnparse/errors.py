@@ -23,3 +23,11 @@ class ModelError(MlnparseError):
 
 class InfeasibleError(MlnparseError):
     """No world satisfies the hard rules and the facts."""
+
+
+class CorrectionError(InfeasibleError):
+    """A person's corrections of the `units` cannot all hold, under the hard `rules` if any are named."""
+
+    def __init__(self, message: str, units: tuple[int, ...] = (), rules: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.units, self.rules = units, rules

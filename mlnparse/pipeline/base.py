@@ -15,6 +15,7 @@ from mlnparse.scorers.ensemble import encoded
 from mlnparse.scorers.features import Features, Floats, Scores, Shape, Targets
 from mlnparse.scorers.folds import assign_folds, fit_ensemble
 from mlnparse.scorers.settings import Settings
+from mlnparse.text.corrected import with_boundaries
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.pages import blank_furniture, page_furniture
 from mlnparse.text.sentences import split_sentences
@@ -53,6 +54,12 @@ class BaseTask(Task[S]):
     def unit_label(self, unit: Unit) -> str | None:
         return unit.label
 
+    def unit_choices(self, labels: Labels) -> Mapping[str, Sequence[str]]:
+        return {"label": labels.units}
+
+    def with_stages(self, scored: ScoredDocument, pipeline: Pipeline) -> ScoredDocument:
+        return scored
+
     def labels(self, documents: Sequence[Document]) -> Labels:
         """The labels that occur in the training documents."""
         units = {self.unit_label(unit) for document in documents for unit in document.units}
@@ -66,15 +73,20 @@ class BaseTask(Task[S]):
         return {}
 
     def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
-        if not document.units:
-            document = prepared(self.cut(document, pipeline, device), self)
+        if document.units:
+            document = prepared(with_boundaries(document), self)
+        else:
+            # Corrections to a text without units number the units that result.
+            cut = with_boundaries(self.cut(document, pipeline, device), renumber=False)
+            document = prepared(cut, self)
         if not document.units:
             return ScoredDocument(document, Features.empty(), Scores.empty(), Scores.empty())
         scorer = pipeline.scorer
         features = scorer.encoded(
             pipeline.features.extract(blank_furniture(document), scorer.settings), device
         )
-        return ScoredDocument.of(document, features, scorer.score(features), scorer.shape)
+        scored = ScoredDocument.of(document, features, scorer.score(features), scorer.shape)
+        return self.with_stages(scored, pipeline)
 
     def fit(
         self, documents: Sequence[Document], run: TrainingRun[S]

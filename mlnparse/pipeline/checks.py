@@ -12,6 +12,7 @@ from mlnparse.logic.rewriting import declared_names
 from mlnparse.logic.source import nearest, write_constant
 from mlnparse.logic.theory import Definition, Rule
 from mlnparse.pipeline.task import Labels, Tally, Task
+from mlnparse.text.corrected import as_labelled
 from mlnparse.text.document import Document
 from mlnparse.text.language import detect_language
 
@@ -39,13 +40,16 @@ def prepared(item: Item, task: Task[Any]) -> Document:
 
 
 def labelled(item: Item, task: Task[Any]) -> Document:
-    """The item as a document that can be trained or evaluated on."""
+    """The item as a document that can be trained or evaluated on. Its corrections become its labels."""
     document = prepared(item, task)
     if not document.units:
         raise InputError(
             f"{document.id or 'a document'} has no labelled units; give records with units, or brat files"
         )
-    return document
+    try:
+        return as_labelled(document)
+    except InputError as error:
+        raise InputError(f"{document.id or 'a document'}: {error}") from None
 
 
 def check_labels(task: Task[Any], document: Document, labels: Labels) -> None:

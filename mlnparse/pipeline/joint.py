@@ -7,6 +7,7 @@ import numpy as np
 
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
+from mlnparse.pipeline.corrections import naming_corrections, with_corrected_facts
 from mlnparse.pipeline.task import Atoms, Pipeline, ScoredDocument, Task
 from mlnparse.text.document import BrokenRule, Document, Inference
 
@@ -25,7 +26,8 @@ def evidence_for(task: Task, pipeline: Pipeline, scored: ScoredDocument) -> Evid
     domains = {
         name: domain for name, domain in given.domains.items() if name in pipeline.program.theory.types
     }
-    return replace(given, domains=domains, scores=scores, facts=facts | dict(scored.document.facts))
+    facts = with_corrected_facts(facts | dict(scored.document.facts), task, pipeline, scored)
+    return replace(given, domains=domains, scores=scores, facts=facts)
 
 
 def example_for(task: Task, pipeline: Pipeline, scored: ScoredDocument) -> tuple[Evidence, Atoms]:
@@ -48,7 +50,8 @@ def infer(
     if shortcut and (document := shortcut(scored, pipeline)) is not None:
         return replace(document, inference=Inference())
     evidence = evidence_for(task, pipeline, scored)
-    solution = pipeline.program.solve(evidence, time_limit=time_limit, solver=solver)
+    with naming_corrections(task, pipeline, scored):
+        solution = pipeline.program.solve(evidence, time_limit=time_limit, solver=solver)
     inference = Inference(
         solution.optimal,
         solution.gap,

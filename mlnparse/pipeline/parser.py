@@ -11,10 +11,12 @@ from mlnparse.inference.ilp.solvers import find_solver
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.checks import Item, check_labels, labelled, prepared, whole_rules
+from mlnparse.pipeline.corrections import check_corrections, conditioned, redirected
 from mlnparse.pipeline.joint import evidence_for, example_for, infer
 from mlnparse.pipeline.model import ANY, Model, open_model
 from mlnparse.pipeline.task import Atoms, Pipeline, ScoredDocument
 from mlnparse.scorers.folds import Progress
+from mlnparse.text.corrected import overlaid, with_remarks
 from mlnparse.text.document import Document, Inference, Score
 
 if TYPE_CHECKING:
@@ -125,30 +127,33 @@ class Parser:
         return self.model.task.read(document, self.pipeline(document.language), self.device)
 
     def decide(self, scored: ScoredDocument) -> ScoredDocument:
-        """Apply the rules to a scored document, and grade the result if the model can."""
+        """Apply the rules and the corrections to a scored document, and grade it if the model can."""
         task, given = self.model.task, scored.document
+        pipeline = self.pipeline(given.language)
+        check_corrections(task, pipeline, given)
         bare = replace(given, task=task.name, edges=(), thesis=None, structure=None, score=None, feedback=())
         if not given.units:
             return replace(scored, document=replace(bare, inference=Inference()))
         scored = replace(scored, document=bare)
-        document = infer(
-            task, self.pipeline(given.language), scored, self.time_limit, self.solver, self.explain
-        )
+        certain = conditioned(task, pipeline, scored)
+        document = overlaid(infer(task, pipeline, certain, self.time_limit, self.solver, self.explain))
         grader = self.model.graders.get(given.language or "")
         if isinstance(task, GradedTask):
-            document = task.grade(replace(scored, document=document), grader)
+            document = task.grade(replace(redirected(task, pipeline, scored), document=document), grader)
         if self.model.graders and not grader:
             reason = f"this model's score was fitted on no essays in this language ({given.language})"
             document = replace(document, score=Score(None, withheld=reason))
         if self.rules_changed and (score := document.score) and score.fitted_on:
             note = f"{score.fitted_on}; fitted under other rules than those used here"
             document = replace(document, score=replace(score, fitted_on=note))
-        return replace(scored, document=document)
+        return replace(scored, document=with_remarks(document))
 
     def evidence(self, item: Item) -> Evidence:
         """What the parser would hand to its rules."""
-        scored = self.read(item)
-        return evidence_for(self.model.task, self.pipeline(scored.document.language), scored)
+        task, scored = self.model.task, self.read(item)
+        pipeline = self.pipeline(scored.document.language)
+        check_corrections(task, pipeline, scored.document)
+        return evidence_for(task, pipeline, conditioned(task, pipeline, scored))
 
     def examples(self, items: Iterable[Item]) -> list[tuple[Evidence, Atoms]]:
         """The evidence and the true atoms of labelled documents, for learning rule weights."""

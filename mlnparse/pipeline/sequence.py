@@ -35,7 +35,7 @@ class SequenceTask(BaseTask[S]):
     def shortcut(self, scored: ScoredDocument, pipeline: Pipeline) -> Document | None:
         document = scored.document
         own = _own_theory(self, str(document.language), pipeline.labels)
-        if document.facts or _unweighted(pipeline.program.theory) != own:
+        if document.facts or document.corrections.labels or _unweighted(pipeline.program.theory) != own:
             return None
         path = self.best_path(evidence_for(self, pipeline, scored), pipeline.program)
         return None if path is None else _labelled(scored, pipeline.labels, path)

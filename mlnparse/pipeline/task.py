@@ -157,6 +157,12 @@ class Task(Protocol[S]):
     def unit_label(self, unit: Unit) -> str | None:
         """The label that the scorer is to learn for a labelled unit."""
 
+    def unit_choices(self, labels: Labels) -> Mapping[str, Sequence[str]]:
+        """What a person may correct a unit's `label`, `element` or `stance` to."""
+
+    def with_stages(self, scored: ScoredDocument, pipeline: Pipeline) -> ScoredDocument:
+        """Run any further scorers that read the probabilities, which corrections change."""
+
     def check_rules(self, program: Program, labels: Labels) -> None:
         """Refuse rules that lack what `decode` reads, or that are about other labels."""
 

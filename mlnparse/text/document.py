@@ -5,13 +5,33 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, LeftOut, Record, Score, Unit
+from mlnparse.text.fields import (
+    BrokenRule,
+    Corrections,
+    Edge,
+    Feedback,
+    Inference,
+    LeftOut,
+    Record,
+    Score,
+    Unit,
+)
 from mlnparse.text.record import checked_fields, to_record
 
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["BrokenRule", "Document", "Edge", "Feedback", "Inference", "LeftOut", "Score", "Unit"]
+__all__ = [
+    "BrokenRule",
+    "Corrections",
+    "Document",
+    "Edge",
+    "Feedback",
+    "Inference",
+    "LeftOut",
+    "Score",
+    "Unit",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +42,14 @@ class Document(Record):
     def from_dict(record: Mapping[str, Any]) -> "Document":
         """Build a document from a record, which needs only `text`. Unknown keys are kept in `meta`."""
         return Document(**checked_fields(record))
+
+    def corrected(self, **corrections: Any) -> "Document":
+        """The document with these corrections, written as in a record, in place of any of the same kinds.
+
+        Parse it again for the analysis to follow them.
+        """
+        record = self.to_dict()
+        return Document.from_dict(record | {"corrections": record.get("corrections", {}) | corrections})
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format json` prints. Fields that the task lacks are left out."""

@@ -84,6 +84,62 @@ class Inference:
 
 
 @dataclass(frozen=True, slots=True)
+class CorrectedEdge:
+    """A head of the unit `source`; with no `target`, it has none. With no `label`, the kind is left open."""
+
+    source: int
+    target: int | None
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CorrectedRemark:
+    """A person's words for the remark of that kind about those units; with no `message`, it is dismissed."""
+
+    kind: str
+    units: tuple[int, ...] = ()
+    message: str | None = None
+
+
+# Each field of `Unit` that can be corrected, and the field of `Corrections` that does it.
+UNIT_CORRECTIONS = {"element": "elements", "label": "labels", "stance": "stances"}
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """What a person has put right. A unit that has `edges` here has no others.
+
+    A unit starts at each offset in `splits`, and none at those in `joins`.
+    """
+
+    edges: tuple[CorrectedEdge, ...] = ()
+    elements: Mapping[int, str] = field(default_factory=dict)
+    labels: Mapping[int, str] = field(default_factory=dict)
+    stances: Mapping[int, str] = field(default_factory=dict)
+    splits: tuple[int, ...] = ()
+    joins: tuple[int, ...] = ()
+    remarks: tuple[CorrectedRemark, ...] = ()
+    mark: float | None = None
+
+    def __bool__(self) -> bool:
+        return self != Corrections()
+
+    def by_unit(self) -> dict[int, dict[str, Any]]:
+        """For each unit, its corrected fields."""
+        found: dict[int, dict[str, Any]] = {}
+        for name, plural in UNIT_CORRECTIONS.items():
+            for unit, value in getattr(self, plural).items():
+                found.setdefault(unit, {})[name] = value
+        return found
+
+    def by_source(self) -> dict[int, list[CorrectedEdge]]:
+        found: dict[int, list[CorrectedEdge]] = {}
+        for edge in dict.fromkeys(self.edges):
+            found.setdefault(edge.source, []).append(edge)
+        return found
+
+
+@dataclass(frozen=True, slots=True)
 class Record:
     """The fields of a `Document`. `scores` are raters' marks; `score` is predicted."""
 
@@ -102,6 +158,13 @@ class Record:
     facts: Mapping[str, Any] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
+    corrections: Corrections = field(default_factory=Corrections)
+
+    @property
+    def marks(self) -> dict[str, float]:
+        """All that people gave: `scores`, and the mark among the corrections as the rater "mark"."""
+        mark = self.corrections.mark
+        return dict(self.scores) if mark is None else {**self.scores, "mark": mark}
 
     def quote(self, unit: Unit | LeftOut) -> str:
         """The unit's stretch of the text."""

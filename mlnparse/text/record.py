@@ -9,7 +9,20 @@ from numbers import Integral, Real
 from typing import Any
 
 from mlnparse.errors import InputError
-from mlnparse.text.fields import BrokenRule, Edge, Feedback, Inference, LeftOut, Record, Score, Unit
+from mlnparse.text.fields import (
+    UNIT_CORRECTIONS,
+    BrokenRule,
+    CorrectedEdge,
+    CorrectedRemark,
+    Corrections,
+    Edge,
+    Feedback,
+    Inference,
+    LeftOut,
+    Record,
+    Score,
+    Unit,
+)
 from mlnparse.text.language import LANGUAGES, detect_language
 from mlnparse.text.paragraphs import split_paragraphs
 from mlnparse.text.view import view_of
@@ -60,9 +73,24 @@ def to_record(document: Record) -> dict[str, Any]:
         ]
         if not math.isfinite(inference.gap):
             record["inference"]["gap"] = None  # JSON has no infinity
+    if document.corrections:
+        record["corrections"] = _corrections_record(document.corrections)
     return record | {
         key: dict(value) for key in ("scores", "facts", "meta") if (value := getattr(document, key))
     }
+
+
+def _corrections_record(corrections: Corrections) -> dict[str, Any]:
+    record = _present(corrections, *Corrections.__slots__)
+    record["edges"] = [
+        {"source": edge.source, "target": edge.target} | _present(edge, "label") for edge in corrections.edges
+    ]
+    record["remarks"] = [
+        _present(remark, "kind", "units") | {"message": remark.message} for remark in corrections.remarks
+    ]
+    for name in UNIT_CORRECTIONS.values():
+        record[name] = {str(unit): value for unit, value in sorted(record[name].items())}
+    return {name: value for name, value in record.items() if value or name == "mark"}
 
 
 def _present(item: object, *names: str) -> dict[str, Any]:
@@ -91,10 +119,13 @@ def checked_fields(record: object) -> dict[str, Any]:
     if language not in (None, *LANGUAGES):
         raise InputError(f'language is {_shown(record["language"])}; write "ja" or "en", or leave it out')
     units = _units(top, text, language)
-    # A "score" that is a bare mark is the user's own field, not a prediction.
+    # A bare mark under "score", or a note or count under "corrections", is the user's own field.
     predicted = isinstance(record.get("score"), Mapping)
+    corrected = isinstance(record.get("corrections"), Mapping | list)
     others = {key: value for key, value in record.items() if key not in _KEYS}
-    others |= {key: record[key] for key in ("score",) if record.get(key) is not None and not predicted}
+    for key, is_ours in (("score", predicted), ("corrections", corrected)):
+        if record.get(key) is not None and not is_ours:
+            others[key] = record[key]
     meta = dict(top.get("meta", "an object", {}))
     for key, value in others.items():
         while key in meta:
@@ -119,6 +150,7 @@ def checked_fields(record: object) -> dict[str, Any]:
         "left_out": tuple(
             LeftOut(*_stretch(part, text), part.need("kind", "a string")) for part in top.each("left_out")
         ),
+        "corrections": _corrections(top.inner("corrections")) if corrected else Corrections(),
     }
 
 
@@ -217,6 +249,47 @@ def _edge(fields: _Fields, count: int) -> Edge:
     if source == target:
         raise InputError(f"{fields.path[:-1]} links unit {source} to itself; leave a root without an edge")
     return Edge(source, target, fields.need("label", "a string"), fields.get("confidence", "a number"))
+
+
+def _corrections(fields: _Fields) -> Corrections:
+    """Only the form is checked here. Whether they fit the units and the model is known when parsing."""
+    _refuse_other_keys(fields, Corrections)
+    edges, remarks = [], []
+    for edge in fields.each("edges"):
+        _refuse_other_keys(edge, Edge)
+        if "target" not in edge.values:
+            raise InputError(f"{edge.path}target is missing; give the head's number, or null for no head")
+        ends = edge.need("source", "a whole number"), edge.get("target", "a whole number")
+        edges.append(CorrectedEdge(*ends, edge.get("label", "a string")))
+    for remark in fields.each("remarks"):
+        _refuse_other_keys(remark, CorrectedRemark)
+        about = remark.need("kind", "a string"), tuple(remark.items("units", "a whole number"))
+        remarks.append(CorrectedRemark(*about, remark.get("message", "a string")))
+    return Corrections(
+        edges=tuple(edges),
+        splits=tuple(fields.items("splits", "a whole number")),
+        joins=tuple(fields.items("joins", "a whole number")),
+        remarks=tuple(remarks),
+        mark=fields.get("mark", "a number"),
+        **{name: _by_unit(fields, name) for name in UNIT_CORRECTIONS.values()},
+    )
+
+
+def _refuse_other_keys(fields: _Fields, kind: Any) -> None:
+    """A misspelt key would lose a correction without a word."""
+    for key in fields.values:
+        if key not in kind.__slots__:
+            raise InputError(f"{fields.path[:-1]} has the key {_shown(key)}; use {', '.join(kind.__slots__)}")
+
+
+def _by_unit(fields: _Fields, name: str) -> dict[int, str]:
+    values = _Fields(fields.get(name, "an object", {}), f"{fields.path}{name}.")
+    for key in values.values:
+        if not re.fullmatch(r"0|[1-9][0-9]{0,8}", str(key)):
+            raise InputError(
+                f'{values.path[:-1]} has the key {_shown(key)}; give a unit\'s number, as in "2"'
+            )
+    return {int(key): values.need(key, "a string") for key in values.values}
 
 
 def _score(fields: _Fields) -> Score:

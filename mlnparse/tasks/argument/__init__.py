@@ -24,7 +24,7 @@ from mlnparse.pipeline.task import (
 )
 from mlnparse.scorers.features import Features, Floats, Targets
 from mlnparse.scorers.folds import fit_ensemble
-from mlnparse.tasks.argument.evidence import STANCES, decoded, domains, evidence_of, true_atoms
+from mlnparse.tasks.argument.evidence import STANCES, decoded, domains, evidence_of, plain_labels, true_atoms
 from mlnparse.tasks.argument.features import argument_features
 from mlnparse.tasks.argument.finder import find_units, fit_finder
 from mlnparse.tasks.argument.layout import essay_of
@@ -120,6 +120,9 @@ class Argument(BaseTask[ArgumentSettings]):
         if unit.stance not in (None, *STANCES):
             raise InputError(f"a unit has the stance {unit.stance!r}; a stance is for or against")
         return f"{unit.label}:{unit.stance}" if unit.label and unit.stance else unit.label
+
+    def unit_choices(self, labels: Labels) -> Mapping[str, Sequence[str]]:
+        return {"label": plain_labels(labels), "stance": STANCES}
 
     def labels(self, documents: Sequence[Document]) -> Labels:
         labels = super().labels(documents)

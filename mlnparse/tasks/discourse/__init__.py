@@ -91,10 +91,11 @@ class Discourse(BaseTask[Settings]):
     def program(self, language: str, labels: Labels) -> Program:
         return Program.load(RULES / "discourse.mln")
 
-    def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
-        scored = super().read(document, pipeline, device)
-        has_structure = STAGE in pipeline.stages and scored.document.units
-        return with_structure(scored, pipeline.stages[STAGE]) if has_structure else scored
+    def unit_choices(self, labels: Labels) -> Mapping[str, Sequence[str]]:
+        return {"element": labels.units, "label": ("opinion", "narrative")}
+
+    def with_stages(self, scored: ScoredDocument, pipeline: Pipeline) -> ScoredDocument:
+        return with_structure(scored, pipeline.stages[STAGE]) if STAGE in pipeline.stages else scored
 
     def fit_scorer(
         self, documents: Sequence[Document], labels: Labels, program: Program, run: TrainingRun[Settings]

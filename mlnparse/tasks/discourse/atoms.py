@@ -41,7 +41,7 @@ def evidence_of(scored: ScoredDocument, labels: Labels) -> Evidence:
     paragraphs = np.array([unit.paragraph for unit in scored.document.units])
     scores = {"Edge": log_odds(scored.edge_grid()), "Root": log_odds(scored.probabilities.roots)}
     facts: dict[str, Any] = {
-        "Opinion": flags(scored.features)["opinion"],
+        "Opinion": opinions(scored),
         "SameParagraph": paragraphs[:, None] == paragraphs,
     }
     if labels.units:
@@ -61,7 +61,7 @@ def decoded(scored: ScoredDocument, labels: Labels, solution: "Solution") -> Doc
         edges.append(Edge(source, target, KINDS[kind], round(float(grid[source, target, kind]), 3)))
     units = tuple(
         Unit(unit.start, unit.end, unit.paragraph, "opinion" if opinion else "narrative")
-        for unit, opinion in zip(document.units, flags(scored.features)["opinion"].tolist(), strict=True)
+        for unit, opinion in zip(document.units, opinions(scored).tolist(), strict=True)
     )
     document = replace(document, units=units, edges=tuple(edges))
     return _with_elements(document, scored, solution) if labels.units else with_thesis(document)
@@ -88,6 +88,14 @@ def has_graph(document: Document) -> bool:
     return bool(document.edges) or not any(unit.element for unit in document.units)
 
 
+def opinions(scored: ScoredDocument) -> Any:
+    """Whether each sentence is an opinion: by its words, unless a person has said."""
+    found = flags(scored.features)["opinion"].copy()
+    for unit, label in scored.document.corrections.labels.items():
+        found[unit] = label == "opinion"
+    return found
+
+
 def element_scores(scored: ScoredDocument) -> Floats:
     return np.log(scored.probabilities.labels + 1e-9) + _ELEMENT_BONUSES
 
@@ -104,7 +112,9 @@ def _with_elements(document: Document, scored: ScoredDocument, solution: "Soluti
         replace(unit, element=ELEMENTS[column], confidence=round(float(own[column]), 3))
         for unit, column, own in zip(document.units, chosen, scored.probabilities.labels, strict=True)
     )
-    thesis = next((place for place, unit in enumerate(units) if unit.element == "thesis"), None)
+    theses = [place for place, unit in enumerate(units) if unit.element == "thesis"]
+    # The first, but a person's choice comes before the model's.
+    thesis = min(theses, key=lambda place: place not in document.corrections.elements, default=None)
     if thesis is None:
         return replace(document, units=units, thesis=None, structure="none")
     # Of the types that have a thesis: the rules' choice if they made one, or else the likeliest.
