@@ -4,6 +4,7 @@ Each source takes one target as its head, or is a root, and no cycle forms. A fo
 proportional to exp(the sum of its edges' and roots' scores). A score of -inf forbids its choice.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# An inverse with entries up to this size has kept about ten digits.
-_LARGEST_INVERSE = 1e5
+# An inverse with a norm up to this has kept about ten digits.
+_LARGEST_INVERSE = 1e6
+# From this many matrices on, the time saved repays importing SciPy.
+_MANY = 8
+# This many entries at a time stay in the processor's cache.
+_CHUNK = 24_000
 _LOWEST = -1e300
 
 
@@ -39,46 +44,72 @@ def forest_marginals(edges: Array, roots: Array, single_root: bool = False) -> t
 
 def head_marginals(scores: Array, single_root: bool = False) -> tuple[Array, Array]:
     """Log Z and the marginals for scores of (batch, source, head), with the roots' scores on the diagonal."""
+    count, step = len(scores), 1 + _CHUNK // scores[0].size
+    log_z, marginals, accurate = np.empty(count), np.empty(scores.shape), np.empty(count, bool)
+    invert = _invert_in_place if count >= _MANY else _invert
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        log_z, marginals, accurate = _by_inverse(scores, single_root)
+        for own in (slice(start, start + step) for start in range(0, count, step)):
+            log_z[own], accurate[own] = _by_inverse(scores[own], single_root, invert, marginals[own])
         if not accurate.all():
             log_z[~accurate], marginals[~accurate] = _by_elimination(scores[~accurate], single_root)
     return log_z, marginals
 
 
 def _diagonal(matrices: Array) -> Array:
-    """A view that can be written to."""
-    return np.einsum("bii->bi", matrices)
+    """For matrices in C's order, a view that can be written to."""
+    return matrices.reshape(len(matrices), -1)[:, :: matrices.shape[1] + 1]
 
 
-def _by_inverse(scores: Array, single_root: bool) -> tuple[Array, Array, Array]:
-    """Fast, but a cycle that far outscores every way out of it cancels the determinant's digits.
+def _by_inverse(
+    scores: Array, single_root: bool, invert: Callable[[Array], tuple[Array, Array]], marginals: Array
+) -> tuple[Array, Array]:
+    """Fills in the marginals, and gives log Z and whether each result is accurate.
 
+    It is not if a cycle far outscores every way out of it, since the determinant's digits then cancel.
     The Laplacian's columns add up to the roots' weights, so those can stand in for its first column.
     """
-    peaks = np.maximum(scores.max(2), _LOWEST)
-    weights = scores - peaks[:, :, None]
+    count, size, _ = scores.shape
+    peaks = np.maximum.reduceat(scores.reshape(-1), np.arange(0, scores.size, size)).reshape(count, size)
+    weights = np.subtract(scores, peaks[:, :, None], out=marginals)
     np.exp(weights, out=weights)
-    roots, degrees = _diagonal(weights).copy(), weights.sum(2)
+    roots = _diagonal(weights).copy()
     if single_root:
         _diagonal(weights)[:] = 0
-        degrees = weights.sum(2)
     scale = roots.max(1, keepdims=True)
-    laplacian = -weights
-    _diagonal(laplacian)[:] = degrees
+    laplacian = np.negative(weights, order="C")
+    _diagonal(laplacian)[:] = weights @ np.ones(size)
     laplacian[:, :, 0] = roots / scale
-    signs, log_z = np.linalg.slogdet(laplacian)
-    regular = (signs > 0) & (scale[:, 0] > 1e-200)
-    laplacian[~regular] = np.eye(scores.shape[1])
-    slopes = np.linalg.inv(laplacian.transpose(0, 2, 1))
-    accurate = regular & (np.abs(slopes).max((1, 2)) < _LARGEST_INVERSE)
-    rooted = slopes[:, :, 0] * roots / scale
-    slopes[:, :, 0] = 0
-    own = _diagonal(slopes).copy()
-    marginals = np.subtract(own[:, :, None], slopes, out=slopes)
-    marginals *= weights
+    log_z, inverse = invert(laplacian)
+    log_z += peaks.sum(1) + np.log(scale[:, 0])
+    flat = inverse.reshape(count, -1)
+    accurate = np.isfinite(log_z) & (scale[:, 0] > 1e-200) & (np.vecdot(flat, flat) < _LARGEST_INVERSE**2)
+    rooted = inverse[:, 0] * roots / scale
+    inverse[:, 0] = 0
+    own = _diagonal(inverse).copy()
+    marginals *= np.subtract(own[:, None], inverse, out=inverse).mT
     _diagonal(marginals)[:] = rooted if single_root else rooted + roots * own
-    return log_z + peaks.sum(1) + np.log(scale[:, 0]), marginals.clip(0, 1, out=marginals), accurate
+    # Rounding can leave an impossible edge just below 0.
+    np.abs(marginals, out=marginals)
+    return log_z, accurate
+
+
+def _invert(matrices: Array) -> tuple[Array, Array]:
+    """The logs of the determinants' sizes, and the inverses of the matrices that have one."""
+    logs = np.linalg.slogdet(matrices)[1]
+    matrices[~np.isfinite(logs)] = np.eye(matrices.shape[1])
+    return logs, np.linalg.inv(matrices)
+
+
+def _invert_in_place(matrices: Array) -> tuple[Array, Array]:
+    """The same from one factorisation. LAPACK overwrites only what is in Fortran's order: the transposes."""
+    from scipy.linalg.lapack import dgetrf, dgetri
+
+    transposes, workspace = list(matrices.mT), matrices.shape[1]
+    swaps = [dgetrf(transpose, True)[1] for transpose in transposes]
+    logs = np.log(np.abs(_diagonal(matrices))).sum(1)
+    for transpose, own in zip(transposes, swaps, strict=True):
+        dgetri(transpose, own, workspace, True)
+    return logs, matrices
 
 
 def _by_elimination(scores: Array, single_root: bool) -> tuple[Array, Array]:
@@ -110,7 +141,7 @@ def _by_elimination(scores: Array, single_root: bool) -> tuple[Array, Array]:
         slopes[:, k, : k + 1] = _log_ratio(leaving, logs[:, k, : k + 1])
         slopes[:, :k, k + 1] = _log_ratio(through.sum(2), logs[:, :k, k + 1])
     found = np.minimum(np.exp(slopes + given), 1)
-    _diagonal(found[:, :, 1:])[:] = found[:, :, 0]
+    found[:, range(size), range(1, size + 1)] = found[:, :, 0]
     marginals = np.empty(scores.shape)
     marginals[places] = found[:, :, 1:]
     marginals[log_z == -np.inf] = 0

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from mlnparse.structures.matrix_tree import forest_marginals
+from mlnparse.structures.matrix_tree import forest_marginals, head_marginals
 
 
 def enumerated(edges, roots, single_root):
@@ -35,6 +35,16 @@ def test_against_every_forest(spread, single_root):
         assert log_z == pytest.approx(expected, abs=1e-9)
         assert linked.sum(2) + np.diag(rooted) == pytest.approx(heads, abs=1e-9)
         assert not linked[edges == -np.inf].any()
+
+
+@pytest.mark.parametrize("single_root", [False, True])
+def test_a_large_batch_equals_its_texts(single_root):
+    random = np.random.default_rng(0)
+    scores = random.uniform(-1, 1, (200, 4, 4)) * random.choice([1, 20, 50], (200, 1, 1))
+    scores[random.random(scores.shape) < 0.3] = -np.inf
+    for own, log_z, heads in zip(scores, *head_marginals(scores, single_root), strict=True):
+        expected = enumerated(own[:, :, None], own.diagonal(), single_root)
+        assert log_z == pytest.approx(expected[0], abs=1e-9) and heads == pytest.approx(expected[1], abs=1e-9)
 
 
 def test_kinds_share_an_edge_by_their_scores():

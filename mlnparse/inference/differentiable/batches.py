@@ -23,7 +23,14 @@ Examples = Evidence | Sequence[Evidence]
 
 
 def as_array(tensor: Tensor) -> Array:
-    return tensor.detach().to("cpu", torch.float64).numpy()
+    """NumPy converts float32 several times faster than torch does, but has no bfloat16."""
+    own = tensor if tensor.dtype == torch.float32 else tensor.detach().to("cpu", torch.float64)
+    return own.numpy(force=True).astype(float, copy=False)
+
+
+def as_tensor(array: Array, like: Tensor) -> Tensor:
+    own = array.astype(np.float32) if like.dtype == torch.float32 else array
+    return torch.from_numpy(own.reshape(like.shape)).to(like)
 
 
 @dataclass(frozen=True)

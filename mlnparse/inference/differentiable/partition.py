@@ -11,7 +11,7 @@ from torch.autograd.function import once_differentiable
 
 from mlnparse.errors import InputError
 from mlnparse.inference.conflicts import infeasible
-from mlnparse.inference.differentiable.batches import Batch, Group, as_array
+from mlnparse.inference.differentiable.batches import Batch, Group, as_array, as_tensor
 from mlnparse.inference.differentiable.weights import Weights
 from mlnparse.inference.grounding.arrays import NONE, Array, joined, nodes_of
 from mlnparse.inference.learning.examples import Truth, labelled_atoms, read_labels
@@ -37,15 +37,17 @@ class Job:
         weights = self.weights.values if weights is None else weights
         return Sum(self.plan, weights, inputs or self.group.numbers[0], len(self.ruled_out), ruled_out)
 
-    def log_z(self) -> Tensor:
+    def log_z(self, found: Sum | None = None) -> Tensor:
         """For each example, in float64; -inf if it has no world."""
-        return _LogPartition.apply(self, self.weights.tensor, *self.group.tensors.values())
+        return _LogPartition.apply(
+            self, found or self.sum(), self.weights.tensor, *self.group.tensors.values()
+        )
 
     def checked_log_z(self) -> Tensor:
-        log_z = self.log_z()
-        for place in (log_z.detach().numpy() == -np.inf).nonzero()[0]:
+        found = self.sum()
+        for place in (found.log_z == -np.inf).nonzero()[0]:
             raise no_world(self.group, self.weights, place)
-        return log_z
+        return self.log_z(found)
 
     def given(self, ruled_out: Sequence[Array]) -> "Job":
         return replace(
@@ -69,7 +71,7 @@ def jobs(group: Group, weights: Weights) -> Iterator[Job]:
     """One plan serves the whole group, unless what an example's evidence fixes is needed for a plan."""
     templates, template, (arrays, ruled_out) = group.batch.templates, group.template, group.numbers
     network = template.network
-    if not any(len(own) and nodes_of(own).max() >= network.base for own in ruled_out):
+    if not any(nodes_of(own).max() >= network.base for own in filter(len, ruled_out)):
         plan = templates.plan(template, weights.rules)
         if plan.feasible and not plan.obstacle:
             yield Job(group, plan, weights, ruled_out)
@@ -97,24 +99,24 @@ def _gradients(job: Job, found: Sum, scale: Array, needed: Sequence[bool]) -> li
 
 def _like(arrays: Sequence[Array | None], tensors: Sequence[Tensor]) -> tuple[Tensor | None, ...]:
     return tuple(
-        None if array is None else torch.from_numpy(array.reshape(tensor.shape)).to(tensor)
+        None if array is None else as_tensor(array, tensor)
         for array, tensor in zip(arrays, tensors, strict=True)
     )
 
 
 class _LogPartition(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, job: Job, *tensors: Tensor) -> Tensor:
-        ctx.job, ctx.found = job, job.sum()
+    def forward(ctx: Any, job: Job, found: Sum, *tensors: Tensor) -> Tensor:
+        ctx.job, ctx.found = job, found
         ctx.save_for_backward(*tensors)
         return torch.from_numpy(ctx.found.log_z.copy())
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> Any:
-        needed, tensors = ctx.needs_input_grad[1:], ctx.saved_tensors
+        needed, tensors = ctx.needs_input_grad[2:], ctx.saved_tensors
         if torch.is_grad_enabled():
-            return None, *_Gradient.apply(ctx.job, ctx.found, needed, scale, *tensors)
-        return None, *_like(_gradients(ctx.job, ctx.found, scale.numpy(), needed), tensors)
+            return None, None, *_Gradient.apply(ctx.job, ctx.found, needed, scale, *tensors)
+        return None, None, *_like(_gradients(ctx.job, ctx.found, scale.numpy(), needed), tensors)
 
 
 class _Gradient(torch.autograd.Function):

@@ -13,11 +13,13 @@ import numpy as np
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.cycles import Graph, strong_components
 from mlnparse.inference.local_search.neighbours import reassignments
+from mlnparse.inference.marginals.estimates import estimates
 from mlnparse.inference.marginals.factor_graph import Component
 
 CHAINS = 8
 # Shorter chains could not be told from stuck ones.
 _FEWEST_SWEEPS = 50
+_STRETCHES = 4
 
 
 class _State:
@@ -201,8 +203,8 @@ class _Sampler:
                     [item[at] for item in (one, other) for at in places], math.log1p(-chance), coolness
                 )
 
-    def chain(self, start: Array, sweeps: int, deadline: float) -> tuple[Array, int]:
-        """Each node's mean, and the worlds counted. It is heated and then cooled first."""
+    def chain(self, start: Array, sweeps: int, deadline: float) -> tuple[Array, Array]:
+        """For each stretch of it, how often each node held, and the worlds counted. It is annealed first."""
         self._restore(start[self.state.nodes])
         valid, burn_in = self.values.copy(), max(40, sweeps // 4)
         began = time.monotonic()
@@ -216,16 +218,18 @@ class _Sampler:
             self.price = min(max(self.price * (1.2 if self.state.broken else 0.91), 0.5), 1e6)
             valid = valid if self.state.broken else self.values.copy()
         self._restore(valid)
-        total, count = valid.astype(float), 1
+        totals, counts, count = np.zeros((_STRETCHES, len(valid))), np.zeros(_STRETCHES), 1
+        totals[0], counts[0] = valid, 1
         for _ in range(3 * sweeps):
             if count >= sweeps or time.monotonic() > deadline:
                 break
             self.sweep()
             if not self.state.broken:
-                valid, count = self.values.copy(), count + 1
-                total += valid
+                valid, stretch, count = self.values.copy(), count * _STRETCHES // sweeps, count + 1
+                totals[stretch] += valid
+                counts[stretch] += 1
         self._restore(valid)
-        return total / count, count
+        return totals, counts
 
     def _restore(self, valid: Array) -> None:
         atoms = len(self.singles) + sum(len(m) for m, _, logs in self.blocks if len(logs) == len(m))
@@ -256,10 +260,5 @@ def sample(
                 starts[left - 1], max(_FEWEST_SWEEPS, -(-samples // CHAINS)), now + (deadline - now) / left
             )
         )
-    means, counts = (np.array(column) for column in zip(*runs, strict=True))
-    # A chain's first world may be the last one's too, so it adds no certainty.
-    fresh, mean = counts.sum() - CHAINS, np.average(means, 0, counts)
-    smoothed = (mean * fresh + 1) / (fresh + 2)
-    independent = np.sqrt(smoothed * (1 - smoothed) / (fresh + 1))
-    errors, overall = np.maximum(means.std(0, ddof=1) / math.sqrt(CHAINS), independent), means.mean(0)
-    return sampler.state.nodes, mean, errors, means.var(0) / np.maximum(overall * (1 - overall), 1e-9)
+    totals, counts = (np.array(column) for column in zip(*runs, strict=True))
+    return sampler.state.nodes, *estimates(totals, counts)

@@ -17,7 +17,6 @@ from mlnparse.inference.marginals.exact.model import (
     Edges,
     Gather,
     Model,
-    accumulate,
     compact,
     drawn,
     log_sums,
@@ -142,8 +141,12 @@ class Forest:
         log_z, marginals = head_marginals(matrix, self.single_root)
 
         def backward(scale: Array, into_unary: Array, into_joint: Array) -> None:
-            found = self.to_states(marginals.reshape(len(unary), -1)) * scale[:, None]
-            accumulate(into_unary, self.places, found if own is None else found * self.share_of(own))
+            found = self.to_states(marginals.reshape(len(unary), -1))
+            found = found if own is None else found * self.share_of(own)
+            if isinstance(self.places, slice):
+                np.multiply(found, scale[:, None], out=into_unary[:, self.places])
+            else:
+                into_unary[:, self.places] = found * scale[:, None]
             beliefs = {}
             for number in self.below.left:
                 scope = self.below.scopes[number]

@@ -15,7 +15,7 @@ from mlnparse.inference.marginals.exact.features import Features
 from mlnparse.inference.marginals.exact.forests import as_forest
 from mlnparse.inference.marginals.exact.model import Algorithm, Component
 from mlnparse.inference.marginals.exact.obstacles import obstacle
-from mlnparse.inference.marginals.exact.tables import Tables
+from mlnparse.inference.marginals.exact.tables import CONSTANT, JOINT, UNARY, Tables
 from mlnparse.inference.marginals.exact.trellis import Trellis, as_trellis
 
 MAX_STATES = 2**20
@@ -60,7 +60,8 @@ class Plan:
         self._owners, self._states = variables.of[: self.base].clip(0), variables.state[: self.base].copy()
         self._states[tables.features.circuit.false[::-1][: self.base]] = 0
         self._sizes, self._starts = variables.sizes, variables.starts
-        self._hard = self.model.unary.any(), self.model.joint.any()
+        self._hard = self.model.unary.any(), self.model.joint.any(), False
+        self._owners[self._sizes[self._owners] == 1] = 0
         failed = self._choose(tables, deadline)
         self.size += len(self.model.joint) + sum(len(own.cells) for own in self.contributions)
         self.size += sum(own.size for own in self.algorithms if isinstance(own, Trellis))
@@ -99,28 +100,31 @@ class Plan:
         if self.obstacle:
             raise not_exact(self.obstacle)
 
-    def potentials(self, weights: Array, inputs: Inputs, batch: int) -> tuple[Array, Array]:
-        """The `unary` and `joint` log potentials. Either may be a view of the inputs."""
-        banks = self.model.unary[None], self.model.joint[None]
+    def potentials(self, weights: Array, inputs: Inputs, batch: int) -> list[Array]:
+        """Each bank's log potentials, which may be a view of the inputs. Only `JOINT` is shared."""
+        banks = self.model.unary[None], self.model.joint[None], np.zeros((1, 1))
         parts = [[bank] if hard else [] for bank, hard in zip(banks, self._hard, strict=True)]
         for own in self.contributions:
             if own.source is None or own.source in inputs:
-                parts[own.is_joint].append(own.potentials(weights, inputs.get(own.source or "")))
-        unary, joint = (reduce(np.add, own or [bank]) for own, bank in zip(parts, banks, strict=True))
-        return unary if len(unary) == batch else unary.repeat(batch, 0), joint
+                parts[own.bank].append(own.potentials(weights, inputs.get(own.source or "")))
+        found = [reduce(np.add, own or [bank]) for own, bank in zip(parts, banks, strict=True)]
+        return [
+            own.repeat(batch, 0) if len(own) < batch and n != JOINT else own for n, own in enumerate(found)
+        ]
 
-    def clamped(self, unary: Array, ruled_out: list[Array]) -> Array:
-        """With -inf for the states in which a literal holds that is ruled out, of each example's atoms."""
-        unary, literals = unary.copy(), np.concatenate(ruled_out)
+    def clamp(self, banks: list[Array], ruled_out: list[Array]) -> None:
+        """Put -inf wherever a literal holds that is ruled out, of each example's atoms."""
+        unary, constant = banks[UNARY], banks[CONSTANT] = banks[UNARY].copy(), banks[CONSTANT].copy()
+        literals = np.concatenate(ruled_out)
         examples = np.arange(len(ruled_out)).repeat([len(own) for own in ruled_out])
         owners, states = self._owners[nodes_of(literals)], self._states[nodes_of(literals)]
-        false = (literals >= 0) & (states >= 0)
+        constant[examples[(owners == 0) & ((states == 0) == (literals >= 0))]] = -np.inf
+        false, true = (owners > 0) & (literals >= 0) & (states >= 0), (owners > 0) & (literals < 0)
         unary[examples[false], (self._starts[owners] + states)[false]] = -np.inf
-        examples, owners, states = examples[literals < 0], owners[literals < 0], states[literals < 0]
-        true, cells = spread(self._starts[owners], self._sizes[owners])
-        other = cells - self._starts[owners][true] != states[true]
-        unary[examples[true[other]], cells[other]] = -np.inf
-        return unary
+        examples, owners, states = examples[true], owners[true], states[true]
+        which, cells = spread(self._starts[owners], self._sizes[owners])
+        other = cells - self._starts[owners][which] != states[which]
+        unary[examples[which[other]], cells[other]] = -np.inf
 
     def sample(self, unary: Array, joint: Array, count: int, random: np.random.Generator) -> Array:
         """Independent worlds under one example's potentials: the truth of the atoms, as (draw, node)."""
@@ -138,12 +142,13 @@ class Sum:
         self, plan: Plan, weights: Array, inputs: Inputs, batch: int, ruled_out: list[Array] | None = None
     ) -> None:
         self.plan, self.weights, self.inputs = plan, weights, inputs
-        self.unary, self.joint = plan.potentials(weights, inputs, batch)
+        banks = plan.potentials(weights, inputs, batch)
         if ruled_out is not None:
-            self.unary = plan.clamped(self.unary, ruled_out)
+            plan.clamp(banks, ruled_out)
+        self.unary, self.joint, constant = banks
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             runs = [algorithm.run(self.unary, self.joint) for algorithm in plan.algorithms]
-        self.log_z: Array = reduce(np.add, [log_z for log_z, _ in runs])
+        self.log_z: Array = reduce(np.add, [log_z for log_z, _ in runs], constant[:, 0])
         self._backwards = [backward for _, backward in runs]
 
     def gradients(
@@ -153,12 +158,12 @@ class Sum:
 
         For a predicate that has no scores, and for a `scale` of 1, it is the first example's marginals.
         """
-        banks = np.zeros(self.unary.shape), np.zeros(self.joint.shape)
+        banks = np.zeros(self.unary.shape), np.zeros(self.joint.shape), scale[:, None].copy()
         for backward in self._backwards:
-            backward(scale, *banks)
+            backward(scale, banks[UNARY], banks[JOINT])
         by_rule, found = np.zeros(len(self.weights)), dict[str, Array]()
         for own in self.plan.contributions:
-            name, marginals = own.source or "", banks[own.is_joint]
+            name, marginals = own.source or "", banks[own.bank]
             if not (name in sizes or (of_weights and own.weighted)):
                 continue
             values = self.inputs.get(name)

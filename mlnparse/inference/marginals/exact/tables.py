@@ -16,6 +16,7 @@ from mlnparse.inference.grounding.arrays import (
     nodes_of,
     totals,
 )
+from mlnparse.inference.grounding.cycles import has_cycle
 from mlnparse.inference.marginals.exact.boxes import Boxes
 from mlnparse.inference.marginals.exact.features import Feature, Features, Graph
 from mlnparse.inference.marginals.exact.model import Component, Counter, Edges, Gather, Model, Output, Table
@@ -25,12 +26,15 @@ MAX_CELLS = 30_000_000
 """The most cells that one component's tables, and its groundings in them, may have."""
 _MAX_TABLES = 300_000
 
+UNARY, JOINT, CONSTANT = range(3)
+"""The banks of cells: for one variable, for several, and the one cell for none."""
+
 
 class Contribution:
-    """Entry e adds `weights[rules[e]] * amounts[e] * inputs[source][keys[e]]` to cell `cells[e]`."""
+    """Entry e adds `weights[rules[e]] * amounts[e] * inputs[source][keys[e]]` to a bank's cell `cells[e]`."""
 
-    def __init__(self, source: str | None, is_joint: bool, size: int, columns: list[Array]) -> None:
-        self.source, self.is_joint, self.size = source, is_joint, size
+    def __init__(self, source: str | None, bank: int, size: int, columns: list[Array]) -> None:
+        self.source, self.bank, self.size = source, bank, size
         self.cells, self.keys, self.rules, self.amounts = columns
         self.weighted = bool(self.rules[0] >= 0)
         self._entries = np.arange(len(self.cells))
@@ -89,7 +93,14 @@ class Tables:
             for own, at in zip(lists, self._ends, strict=False)
         ]
         self.boxes = Boxes(variables, joined(owners), joined([own.ravel() for own in lists]), self._ends[-1])
-        self.graphs = [self._edges(graph) for graph in features.graphs]
+        self.graphs = []
+        for graph in map(self._edges, features.graphs):
+            if graph.owners.any() or graph.output.variable:
+                self.graphs.append(graph)
+            elif has_cycle(
+                np.bincount(graph.sources * graph.size + graph.targets, None, graph.size**2) > 0, graph.size
+            ):
+                self.feasible = False
         self._label_components()
         self._lay_out()
 
@@ -168,25 +179,27 @@ class Tables:
         self._used[:count] = False
         sizes = np.where(self._used, boxes.sizes, 0).astype(np.intp)
         self._starts = np.concatenate((variables.starts, (sizes.cumsum() - sizes)[count:]))
-        cells, is_joint = cells + self._starts[tables], tables >= count
-        banks = np.zeros(variables.sizes.sum()), np.zeros(sizes.sum())
+        cells += self._starts[tables]
+        homes = np.where(tables >= count, JOINT, np.where(tables > 0, UNARY, CONSTANT))
+        banks = np.zeros(variables.cells), np.zeros(sizes.sum()), np.zeros(1)
         hard = slice(bounds[len(self.soft)], bounds[-2])
-        for joint, bank in enumerate(banks):
-            bank[cells[hard][is_joint[hard] == joint]] = -np.inf
-        self.model = Model(variables.sizes.tolist(), variables.starts.tolist(), variables.defined, *banks)
-        entries: dict[tuple[str | None, bool], list[tuple[Array, ...]]] = {}
+        for home, bank in enumerate(banks):
+            bank[cells[hard][homes[hard] == home]] = -np.inf
+        self.feasible &= not banks[CONSTANT].any()
+        self.model = Model(variables.sizes.tolist(), variables.starts.tolist(), variables.defined, *banks[:2])
+        entries: dict[tuple[str | None, int], list[tuple[Array, ...]]] = {}
         for number, feature in enumerate(self.soft):
             places = np.arange(bounds[number], bounds[number + 1])
-            for joint in (False, True):
-                if len(own := places[is_joint[places] == joint]):
+            for home in range(len(banks)):
+                if len(own := places[homes[places] == home]):
                     rows = owners[own] - ends[number]
                     keys = rows if feature.keys is None else feature.keys[rows]
                     amounts = NONE if feature.amounts is None else feature.amounts[rows]
                     rules = np.array([-1]) if feature.rule is None else np.full(len(own), feature.rule)
-                    entries.setdefault((feature.source, joint), []).append((cells[own], keys, rules, amounts))
+                    entries.setdefault((feature.source, home), []).append((cells[own], keys, rules, amounts))
         self.contributions = [
-            Contribution(source, joint, len(banks[joint]), [joined(list(c)) for c in zip(*own, strict=True)])
-            for (source, joint), own in entries.items()
+            Contribution(source, home, len(banks[home]), [joined(list(c)) for c in zip(*own, strict=True)])
+            for (source, home), own in entries.items()
         ]
 
     def split(self) -> tuple[Array, dict[int, Component]]:
@@ -196,10 +209,10 @@ class Tables:
         tied = np.bincount(labels, minlength=len(labels)) > 1
         tied[outputs] = tied[labels[self._anchors]] = True
         tied &= ~self.too_large
-        members = tied[labels].nonzero()[0]
+        members, several = tied[labels].nonzero()[0], self.variables.sizes > 1
         names, back = np.unique(labels[members], return_inverse=True)
         parts = {
-            name: Component(members[own].tolist())
+            name: Component(members[own][several[members[own]]].tolist())
             for name, own in zip(names.tolist(), grouped(back, len(names)), strict=True)
         }
         for table in self._used.nonzero()[0].tolist():
@@ -214,7 +227,7 @@ class Tables:
         for graph, anchor in zip(self.graphs, self._anchors, strict=True):
             if tied[labels[anchor]]:
                 parts[int(labels[anchor])].graphs.append(graph)
-        return (~(tied | self.too_large)[labels]).nonzero()[0], parts
+        return (several & ~(tied | self.too_large)[labels]).nonzero()[0], parts
 
     def _counter(self, number: int, inputs: Array, cells: Array) -> Counter:
         tables, back = np.unique(self.boxes.tables[self._ends[-2] + inputs], return_inverse=True)

@@ -173,7 +173,7 @@ def _unordered(first: Array, second: Array, size: int) -> Array:
 
 
 class Variables:
-    """Variable v has `sizes[v]` states, numbered from `starts[v]`. Variable 0 has one, for constants."""
+    """Variable v has `sizes[v]` states: if several, cells from `starts[v]`. Variable 0 is for constants."""
 
     def __init__(self, features: Features, grouping: Grouping, read: Array) -> None:
         """`read` are the literals that conjunctions will be made of."""
@@ -241,7 +241,8 @@ class Variables:
         leaves = leaves[self.of[leaves].argsort(kind="stable")]
         owners, optional = self.of[leaves], demands == 0
         self.sizes = np.bincount(owners, minlength=count) + optional
-        self.starts = self.sizes.cumsum() - self.sizes
+        cells = self.sizes * (self.sizes > 1)
+        self.starts, self.cells = cells.cumsum() - cells, int(cells.sum())
         self.state = np.full(size, -1)
         """Each leaf's state within its variable; -1 for other nodes, and for leaves that cannot be true."""
         self.state[leaves] = np.arange(len(leaves)) - owners.searchsorted(owners) + optional[owners]
