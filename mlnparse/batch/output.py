@@ -21,7 +21,7 @@ from mlnparse.formats.writers import FolderWriter, Job, StreamWriter, Writer
 from mlnparse.text.document import Document
 from mlnparse.text.record import STAMP
 
-OUTPUT_FORMATS = ("text", "json", "html", "csv", "xlsx", "brat", "rsd", "dot")
+OUTPUT_FORMATS = ("text", "tree", "json", "html", "csv", "xlsx", "brat", "rsd", "dot")
 
 _SUFFIXES = {"": "text", ".txt": "text", ".jsonl": "json", ".ndjson": "json", ".htm": "html", ".gv": "dot"}
 _SUFFIXES |= {f".{name}": name for name in ("json", "html", "csv", "xlsx", "rsd", "dot")}
@@ -81,12 +81,17 @@ def open_writer(
 
 
 def _open(format: str, job: Job) -> Writer:
-    if format == "text":
+    if format in ("text", "tree"):
         from mlnparse.report import terminal
 
         shown = job.destination is None and sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if shown else _FILE_COLUMNS
-        view = partial(terminal.render, width=width, colour=shown and not os.environ.get("NO_COLOR"))
+        view = partial(
+            terminal.render,
+            width=width,
+            colour=shown and not os.environ.get("NO_COLOR"),
+            tree=format == "tree",
+        )
         return StreamWriter(job, lambda document, _, first: "\n" * (not first) + view(document), None)
     if format == "html":
         return StreamWriter(job, _section, _sections)

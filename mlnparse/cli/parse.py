@@ -20,7 +20,7 @@ from mlnparse.text.messages import translated
 if TYPE_CHECKING:
     from mlnparse.formats import Failure, Item, Writer
 
-Format = Literal["text", "json", "jsonl", "html", "csv", "xlsx", "brat", "rsd", "dot"]
+Format = Literal["text", "tree", "json", "jsonl", "html", "csv", "xlsx", "brat", "rsd", "dot"]
 
 
 def parse(
@@ -38,7 +38,7 @@ def parse(
             "--format",
             "-f",
             metavar="FORMAT",
-            help="text, json, html, csv, xlsx, brat, rsd or dot. Default: as -o ends, or text.",
+            help="text, tree, json, html, csv, xlsx, brat, rsd or dot. Default: as -o ends, or text.",
         ),
     ] = None,
     output: Annotated[
@@ -55,6 +55,9 @@ def parse(
     encoding: options.Encoding = None,
     language: Annotated[
         Literal["ja", "en"] | None, Option(help="The language of texts that state none. Default: detected.")
+    ] = None,
+    question: Annotated[
+        str | None, Option(metavar="TEXT", help="The question set, for essays that state none (discourse).")
     ] = None,
     topic: Annotated[
         str | None, Option(metavar="TEXT", help="The topic of posts that state none (reasons).")
@@ -109,7 +112,7 @@ def parse(
         exclude=output,
         on_skip=partial(_skipped, tally),
     )
-    defaults = {"topic": topic, "stance": stance}
+    defaults = {"question": question, "topic": topic, "stance": stance}
     stamp = None
     # A cluster's workers may be the only ones to have the model.
     if output and (scheduler is None or model in NAMES or Path(model).exists()):

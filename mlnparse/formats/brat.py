@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mlnparse.errors import InputError
 from mlnparse.files import MAX_DOCUMENT_BYTES, read_text
 from mlnparse.text.document import Document
+from mlnparse.text.fields import ELEMENTS
 from mlnparse.text.paragraphs import BREAKS
 
 _RANGE = "[0-9]{1,9} [0-9]{1,9}"
@@ -65,6 +66,8 @@ def read(path: Path, encoding: str | None = None) -> Document:
             edges.add((source, target, _READ_KINDS.get(label.lower(), label)))
         elif name[0] in "AM" and label.lower() == "stance" and rest[1]:
             units[number(rest[0], place)]["stance"] = rest[1].lower()
+        elif name[0] in "AM" and label == "Element" and (rest[1] or "").lower() in ELEMENTS:
+            units[number(rest[0], place)]["element"] = rest[1].lower()
     links = [dict(zip(("source", "target", "label"), edge, strict=True)) for edge in sorted(edges)]
     return Document.from_dict({"id": path.stem, "text": text, "units": units, "edges": links})
 
@@ -81,6 +84,8 @@ def render(document: Document) -> str:
         lines.append(f"T{number}\t{_name(unit.label or 'Unit')} {offsets}\t{quote}")
         if unit.stance:
             lines.append(f"A{number}\tStance T{number} {_name(unit.stance).capitalize()}")
+        if unit.element:
+            lines.append(f"A{len(document.units) + number}\tElement T{number} {unit.element.capitalize()}")
     for number, edge in enumerate(document.edges, 1):
         kind = _name(_WRITTEN_KINDS.get(edge.label, edge.label))
         lines.append(f"R{number}\t{kind} Arg1:T{edge.source + 1} Arg2:T{edge.target + 1}")

@@ -25,8 +25,8 @@ def render(document: Document) -> str:
         for index, unit in members:
             text = f"{index + 1}. {one_line(document.quote(unit), document.language)}"
             rows = textwrap.wrap(text, 24 if document.language == "ja" else 44)
-            if unit.label:
-                rows.append(f"[{', '.join(filter(None, (unit.label, unit.stance)))}]")
+            if tags := ", ".join(filter(None, (unit.element, unit.label, unit.stance))):
+                rows.append(f"[{tags}]")
             # Graphviz reads no string longer than 16 kB, but joins strings at a plus sign.
             label = " + ".join(
                 '"' + "".join(_escape(row) + "\\l" for row in rows[start : start + 40]) + '"'

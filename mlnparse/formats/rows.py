@@ -4,20 +4,23 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from mlnparse.formats.columns import Value
 from mlnparse.formats.source import Failure
 from mlnparse.text.document import Document
+from mlnparse.text.fields import SCORE_REMARKS
 from mlnparse.text.messages import column_names
 from mlnparse.text.plain import one_line, visible
 from mlnparse.text.record import STAMP
 from mlnparse.text.view import view_of
 
 ERROR = "error"
-_SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on", "feedback")
+_SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on")
+_ESSAY_COLUMNS = ("feedback", "thesis", "structure", "outline", "score_details")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
-_OUR_COLUMNS = {"id", "thesis", "structure", "key_units", ERROR, STAMP, *_SCORE_COLUMNS, *_LAST_COLUMNS}
+_OUR_COLUMNS = {"id", "key_units", ERROR, STAMP, *_ESSAY_COLUMNS, *_SCORE_COLUMNS, *_LAST_COLUMNS}
 
 # What a spreadsheet takes for a formula, also behind spaces and, in Japanese, at full width.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -29,21 +32,24 @@ def to_row(document: Document) -> dict[str, Value]:
     row = _users_cells(document.id, (*document.meta.items(), *document.scores.items()))
     if score := document.score:
         numbers = (score.value, *(score.interval or (None, None)))
-        remarks = "\n".join(remark.message for remark in document.feedback)
         rounded = (None if number is None else round(float(number), 2) for number in numbers)
-        row |= zip(_SCORE_COLUMNS, (*rounded, score.withheld, score.fitted_on, remarks), strict=True)
-        row |= {
-            f"score by {visible(rater)}": round(float(mark), 2)
-            for rater, mark in (score.raters or {}).items()
-        }
+        row |= zip(_SCORE_COLUMNS, (*rounded, score.withheld, score.fitted_on), strict=True)
+    view = view_of(document)
+    if view.essay or document.score:
+        row["feedback"] = "\n".join(r.message for r in document.feedback if r.kind not in SCORE_REMARKS)
+    for rater, mark in ((score and score.raters) or {}).items():
+        row[f"score by {visible(rater)}"] = round(float(mark), 2)
 
     def quote(index: int) -> str:
         return one_line(document.quote(document.units[index]), document.language)
 
-    view = view_of(document)
     if view.essay or document.thesis is not None:
         row["thesis"] = None if document.thesis is None else quote(document.thesis)
         row["structure"] = document.structure
+    if any(unit.element for unit in document.units):
+        row["outline"] = _outline(document)
+    if document.score:
+        row["score_details"] = "\n".join(r.message for r in document.feedback if r.kind in SCORE_REMARKS)
     if not view.essay:
         row["key_units"] = "\n".join(
             quote(at) for at, unit in enumerate(document.units) if unit.label in view.key_labels
@@ -59,6 +65,15 @@ def to_row(document: Document) -> dict[str, Value]:
     )
     row |= zip(_LAST_COLUMNS, last, strict=True)
     return {name: _cell(value) for name, value in row.items()}
+
+
+def _outline(document: Document) -> str:
+    """Such as "1 thesis; 2 reason; 3-5 evidence"."""
+    parts = []
+    for element, run in groupby(enumerate(document.units, 1), lambda pair: pair[1].element):
+        first, *rest = (number for number, _ in run)
+        parts.append(f"{first}{f'-{rest[-1]}' if rest else ''} {element or '?'}")
+    return "; ".join(parts)
 
 
 def failure_row(failure: Failure, reason: str) -> dict[str, Value]:

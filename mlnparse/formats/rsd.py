@@ -115,9 +115,8 @@ def render(document: Document) -> str:
         features = [f"sid={index + 1}"]
         if index == 0 or unit.paragraph != document.units[index - 1].paragraph:
             features.append("para=para")
-        features += [
-            f"{key}={value}" for key, value in (("label", unit.label), ("stance", unit.stance)) if value
-        ]
+        tags = {"label": unit.label, "stance": unit.stance, "element": unit.element}
+        features += [f"{key}={value}" for key, value in tags.items() if value]
         head, relation, further = "0", "ROOT", "_"
         if index in heads:
             first, *others = heads[index]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mlnparse.report.outline import has_elements
 from mlnparse.text.document import Document, Edge
 from mlnparse.text.view import view_of
 
@@ -56,8 +57,8 @@ def central_units(document: Document) -> list[int]:
 
 
 def detached(document: Document) -> set[int]:
-    """The sentences besides the thesis that serve no other."""
-    if document.thesis is None:
+    """The sentences besides the thesis that serve no other. With elements, any may be a root."""
+    if document.thesis is None or has_elements(document):
         return set()
     return set(range(len(document.units))) - {edge.source for edge in document.edges} - {document.thesis}
 

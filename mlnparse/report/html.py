@@ -20,7 +20,7 @@ from markupsafe import Markup
 
 from mlnparse.report import graph
 from mlnparse.report.forest import Forest, central_units, detached
-from mlnparse.report.outline import headings_above, left_out, outline
+from mlnparse.report.outline import has_elements, headings_above, left_out, outline, passages
 from mlnparse.report.overview import table_row
 from mlnparse.report.rows import text_rows
 from mlnparse.report.wording import Wording, mark, percent
@@ -44,7 +44,7 @@ def render_page(documents: Iterable[Document]) -> str:
 
 def render_fragment(document: Document) -> str:
     """A document with its style and script. It has no ids and styles only itself, so a page may hold many."""
-    style, script = _source("report.css") + _source("graph.css"), _source("links.js")
+    style, script = _style(), _source("links.js")
     return f"<style>{style}</style>{render_section(document)}<script>{script}</script>"
 
 
@@ -54,7 +54,7 @@ def page_start(first: Document) -> str:
     script = _source("links.js") + _source("batch.js")
     start = _template("page.html").render(
         say=say,
-        style=Markup(_source("report.css") + _source("graph.css") + _source("page.css")),
+        style=Markup(_style() + _source("page.css")),
         script=Markup(script),
         digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -76,6 +76,7 @@ def render_section(document: Document) -> str:
             "pieces": graph.pieces(document.edges, places, columns),
             "central": central_units(document),
             "detached": detached(document),
+            "passages": passages(document) if has_elements(document) else [],
         }
     else:
         listed = outline(document)
@@ -107,6 +108,10 @@ def sections(stream: IO[bytes]) -> Iterator[tuple[str, str]]:
                 if not (match := _SECTION.match(line.decode())):
                     raise ValueError("not a section of a report")
                 yield json.loads(unescape(match[1])), line.decode()
+
+
+def _style() -> str:
+    return "".join(map(_source, ("report.css", "graph.css", "essay.css")))
 
 
 @cache

@@ -1,11 +1,36 @@
-"""The sentences of a judgment or a post that a reader wants first."""
+"""What a reader wants first: an essay's passages, or the main sentences of a judgment or a post."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from mlnparse.text.document import Document
 from mlnparse.text.headings import open_sections
 from mlnparse.text.normalise import model_copy
 from mlnparse.text.view import view_of
+
+
+class Passage(NamedTuple):
+    """Neighbouring sentences of one paragraph that have one element."""
+
+    element: str
+    units: list[int]
+    opens_paragraph: bool
+
+
+def has_elements(document: Document) -> bool:
+    return any(unit.element for unit in document.units)
+
+
+def passages(document: Document) -> list[Passage]:
+    """Every sentence of an essay, in order. Each reason is a passage of its own."""
+    found: list[Passage] = []
+    for index, unit in enumerate(document.units):
+        element = unit.element or "other"
+        opens = not index or unit.paragraph != document.units[index - 1].paragraph
+        if opens or element != found[-1].element or element == "reason":
+            found.append(Passage(element, [], opens))
+        found[-1].units.append(index)
+    return found
 
 
 def outline(document: Document) -> list[int]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mlnparse.report.forest import central_units, detached
-from mlnparse.report.outline import outline
+from mlnparse.report.outline import has_elements, outline
 from mlnparse.report.wording import Wording, mark
 from mlnparse.text.plain import one_line
 
@@ -21,16 +21,18 @@ def table_row(say: Wording) -> dict[str, Any]:
     elif score:
         row["withheld"] = True
     central = central_units(document)
-    if document.thesis is not None:
+    if document.thesis is not None and not has_elements(document):
         cells["detached"] = len(detached(document))
     if say.view.graph and not say.view.essay:
         cells["links"] = len(document.edges)
     elif not say.is_graph:
         cells[say.view.outline_phrase] = len(outline(document))
     withheld = f"{say('withheld')}: {say.withheld(score)}" if score and score.value is None else ""
+    faults = [remark.kind for remark in say.advice() if remark.kind not in ("strength", "thesis")]
     cells |= {
         "thesis": document.quote(document.units[central[0]]) if central else "",
         "structure": say.name("structures", document.structure),
+        "advice": say.joined(dict.fromkeys(say.name("remarks", kind) for kind in faults)),
         "notes": say.joined((withheld, say.time_limit() and say("time_limit"))),
     }
     for key, cell in cells.items():

@@ -1,7 +1,7 @@
-"""A document as text for a terminal: a tree for a graph, an outline for labelled sentences."""
+"""A document as text for a terminal: an outline, or a tree for a graph."""
 
 from mlnparse.report.forest import Forest, central_units, detached
-from mlnparse.report.outline import headings_above, left_out, outline
+from mlnparse.report.outline import has_elements, headings_above, left_out, outline, passages
 from mlnparse.report.wording import Wording, mark, percent
 from mlnparse.report.wrapping import cells, wrap
 from mlnparse.text.document import Document, Edge
@@ -18,11 +18,19 @@ _STYLES = {
     "issue": _YELLOW,
     "reasoning": _BLUE,
     "conclusion": _GREEN,
+    "thesis": _BOLD,
+    "reason": _BLUE,
+    "counter": _RED,
+    "rebuttal": _YELLOW,
 }
+_INDENTS = {"reason": 2, "counter": 2, "rebuttal": 2, "evidence": 4}
 
 
-def render(document: Document, width: int = 100, colour: bool = False) -> str:
-    """Lines of at most `width` cells (40 at the least). No escape code but those of `colour` is in them."""
+def render(document: Document, width: int = 100, colour: bool = False, tree: bool = False) -> str:
+    """Lines of at most `width` cells (40 at the least). No escape code but those of `colour` is in them.
+
+    An essay with elements is shown as its outline, or with `tree` as its whole graph.
+    """
     say = Wording(document)
     screen = _Screen(max(width, _NARROWEST), colour, say.language)
     screen.add(say.noted(document.id, say.size()) if document.id else say.size(), style=_BOLD)
@@ -30,6 +38,8 @@ def render(document: Document, width: int = 100, colour: bool = False) -> str:
     screen.gap()
     if not document.units and say.unit == "component":
         screen.add(say(say.view.empty_phrase))
+    elif has_elements(document) and not tree:
+        _essay(screen, say)
     elif say.is_graph:
         _tree(screen, say)
     else:
@@ -81,6 +91,22 @@ class _Screen:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text.strip() else text
 
 
+def _essay(screen: _Screen, say: Wording) -> None:
+    """A line for each passage: its first sentence, and the numbers of the rest."""
+    document = say.document
+    digits = len(str(len(document.units)))
+    for element, (first, *rest), opens_paragraph in passages(document):
+        if opens_paragraph:
+            screen.gap()
+        margin, style = " " * _INDENTS.get(element, 0), _STYLES.get(element, _CYAN)
+        quote, tag = document.quote(document.units[first]), say.name("elements", element)
+        screen.add(quote, f"{first + 1:>{digits}} {margin}", tag=tag, style=style)
+        if rest:
+            screen.add(say("more", units=say.units(rest)), f"{'':{digits}} {margin}", style=_DIM)
+    screen.gap()
+    screen.add(say("tree_hint"), style=_DIM)
+
+
 def _tree(screen: _Screen, say: Wording) -> None:
     document = say.document
     forest, loose, central = Forest.of(document), detached(document), central_units(document)
@@ -94,7 +120,9 @@ def _tree(screen: _Screen, say: Wording) -> None:
             below = sorted(forest.descend(below)) if depth < deepest else []
         stem, number = forest.stem[unit], f"{unit + 1} "
         notes = [say("thesis_tag")] if unit == document.thesis else [say("detached")] if unit in loose else []
-        if not say.view.essay:
+        if document.units[unit].element:
+            notes = []
+        if document.units[unit].element or not say.view.essay:
             notes.append(_with_confidence(say.role(document.units[unit]), document.units[unit].confidence))
         if stem:
             notes.append(_edge(say, stem, name_head=depth == deepest))
@@ -172,14 +200,18 @@ def _summary(say: Wording) -> list[tuple[str, str]]:
 
 def _remarks(screen: _Screen, say: Wording) -> None:
     document = say.document
-    if document.feedback:
+    if say.advice():
         screen.heading(say("feedback"))
-    for remark in document.feedback:
+    for remark in say.advice():
         screen.add(remark.message, "- ")
     if document.left_out:
         screen.heading(say("not_analysed"))
     for kind, quotes in say.not_analysed():
         screen.add(quotes, "- ", tag=kind, style=_CYAN)
+    if say.moves():
+        screen.heading(say("details"))
+    for message in say.moves():
+        screen.add(message, "- ")
     if broken := say.broken():
         screen.heading(say("broken"))
     for rule in broken:

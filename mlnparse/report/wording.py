@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mlnparse.text.document import BrokenRule, Document, Edge, Score, Unit
+from mlnparse.text.document import BrokenRule, Document, Edge, Feedback, Score, Unit
+from mlnparse.text.fields import SCORE_REMARKS
 from mlnparse.text.language import detect_language
 from mlnparse.text.view import view_of
 from mlnparse.text.wordlists import wordlist
@@ -63,7 +64,9 @@ class Wording:
         return self(f"{self.unit}s", len(distinct), numbers=self.joined(numbers)) if runs else ""
 
     def role(self, unit: Unit) -> str:
-        """A unit's label with its stance."""
+        """A sentence's element, or a unit's label with its stance."""
+        if unit.element:
+            return self.name("elements", unit.element)
         return self.noted(self.name("labels", unit.label), self.name("stances", unit.stance))
 
     def link(self, edge: Edge) -> str:
@@ -89,6 +92,14 @@ class Wording:
         """The mark that each rater would give, where there are several."""
         marks = score.raters or {}
         return self.joined(f"{name} {mark(value, score)}" for name, value in marks.items() if len(marks) > 1)
+
+    def advice(self) -> list[Feedback]:
+        """The remarks for the writer."""
+        return [remark for remark in self.document.feedback if remark.kind not in SCORE_REMARKS]
+
+    def moves(self) -> list[str]:
+        """What moved the score, for the teacher."""
+        return [remark.message for remark in self.document.feedback if remark.kind in SCORE_REMARKS]
 
     def time_limit(self) -> str:
         """A warning if the search was cut short, else nothing."""

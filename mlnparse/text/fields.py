@@ -7,6 +7,8 @@ from typing import Any
 # What a sentence does in an essay, after PERSUADE (Crossley et al. 2022); and where the thesis is stated.
 ELEMENTS = ("introduction", "thesis", "reason", "evidence", "counter", "rebuttal", "conclusion", "other")
 STRUCTURES = ("head", "middle", "tail", "both", "none")
+# The kinds of feedback that say what moved a score. They are for the teacher, and the rest for the writer.
+SCORE_REMARKS = ("raised", "lowered")
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import pytest
 import mlnparse
 from mlnparse.grading.agreement import Agreement, Scale
 from mlnparse.grading.spoiling import joined, paragraphs_of, shuffled
+from mlnparse.text.language import detect_language
 from mlnparse.text.wordlists import wordlist
 from tests.essays import ESSAYS
 
@@ -40,8 +41,7 @@ def test_a_score_has_an_interval_and_says_what_it_was_fitted_on(parser, language
     low, high = document.score.interval
     assert 1 <= low < document.score.value <= high <= 5
     assert source in document.score.fitted_on
-    assert document.feedback[0].units == (document.thesis,)
-    assert document.feedback[0].message.isascii() == (language == "en")
+    assert {detect_language(remark.message) for remark in document.feedback} == {language}
     grader = parser.model.graders[language]
     assert set(grader.aspects[0]) - {"constant"} <= wordlist("grading", language)["aspects"].keys()
 

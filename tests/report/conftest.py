@@ -64,6 +64,11 @@ def tainted():
         )
         return [
             graph,
+            replace(
+                graph,
+                units=tuple(replace(u, element="reason") for u in graph.units),
+                meta={"question": words},
+            ),
             replace(graph, task="argument", score=Score(None, withheld=words)),
             replace(graph, task="roles", edges=()),
             replace(graph, task="reasons", edges=()),

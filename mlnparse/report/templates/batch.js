@@ -3,7 +3,7 @@
 document.documentElement.classList.add("mlp-paged");
 document.addEventListener("DOMContentLoaded", () => {
   const COLUMNS = ["document", "score", "interval", "structure", "thesis", "sentences", "components", "links",
-    "detached", "outline", "reasons", "notes"];
+    "detached", "outline", "reasons", "advice", "notes"];
   const PRINTED_BY_DEFAULT = 200;
   const overview = document.querySelector(".mlp-overview");
   const pager = document.querySelector(".mlp-pager");

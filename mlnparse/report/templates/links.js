@@ -11,7 +11,10 @@ if (!window.mlnparseLinks) {
     const report = trigger.closest(".mlp");
     const row = (unit) => report.querySelector(`[data-unit="${unit}"]`);
     const { unit, units } = trigger.dataset;
-    if (unit === undefined) return units.split(" ").filter(Boolean).map(row);
+    if (unit === undefined) {
+      const shown = (unit) => [...report.querySelectorAll(`[data-sentence="${unit}"], [data-unit="${unit}"]`)];
+      return units.split(" ").filter(Boolean).flatMap(shown);
+    }
     const lines = [...report.querySelectorAll(`[data-source="${unit}"], [data-target="${unit}"]`)];
     const ends = lines.map((line) => [row(line.dataset.source), row(line.dataset.target)]);
     const reaches = ends.map(([source, target]) => Math.abs(top(source) - top(target)));

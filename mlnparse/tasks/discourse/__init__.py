@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mlnparse.errors import InputError, RuleError
-from mlnparse.grading.feedback import graph_remarks
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.base import RULES, BaseTask
@@ -16,6 +15,7 @@ from mlnparse.scorers.features import Features, Floats, Shape
 from mlnparse.scorers.folds import Progress
 from mlnparse.scorers.settings import Settings
 from mlnparse.tasks.discourse import scoring
+from mlnparse.tasks.discourse.advice import remarks_on
 from mlnparse.tasks.discourse.atoms import KINDS, decoded, evidence_of, has_graph, true_atoms
 from mlnparse.tasks.discourse.features import (
     CONTEXTS,
@@ -29,7 +29,6 @@ from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.fields import ELEMENTS
 from mlnparse.text.front_matter import find_essay
-from mlnparse.text.language import is_foreign
 from mlnparse.text.pages import blank_furniture
 
 if TYPE_CHECKING:
@@ -126,11 +125,8 @@ class Discourse(BaseTask[Settings]):
         return decoded(scored, labels, solution)
 
     def grade(self, scored: ScoredDocument, grader: "Grader | None") -> Document:
-        essay = scoring.essay_of(scored)
-        document = grader.grade(essay) if grader else scored.document
-        # A graph of text in another language means nothing.
-        remarks = () if is_foreign(document.text) else graph_remarks(essay)
-        return replace(document, feedback=remarks + document.feedback)
+        document = grader.grade(scoring.essay_of(scored)) if grader else scored.document
+        return replace(document, feedback=remarks_on(scored) + document.feedback)
 
     def fit_graders(
         self, parser: Parser, held_out: Sequence[ScoredDocument], progress: Progress

@@ -2,4 +2,6 @@
 
 from mlnparse.text.view import View
 
-VIEW = View("discourse", graph=True, essay=True, labels=frozenset({"opinion", "narrative"}))
+VIEW = View(
+    "discourse", graph=True, essay=True, labels=frozenset({"opinion", "narrative"}), context=("question",)
+)

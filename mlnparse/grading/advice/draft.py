@@ -1,0 +1,107 @@
+"""An essay as the advice reads it, and what the advice finds in it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlnparse.text.document import Document
+from mlnparse.text.fields import ELEMENTS
+from mlnparse.text.wordlists import wordlist
+
+# About how many characters make a word.
+_WORD = {"en": 5.5, "ja": 2.0}
+# An essay tells a story if this share of its sentences are in the past.
+_STORY = {"en": 0.65, "ja": 0.5}
+
+
+class Finding(NamedTuple):
+    """`phrase` is a key of `words/advice.*.toml`, whose message quotes the `units` in order."""
+
+    kind: str
+    phrase: str
+    units: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A parsed document of n sentences, with the parser's probabilities.
+
+    `sentences` are normalised. `elements` is (n, elements), or None if the model has none; `no_thesis` is
+    the probability of the structure `none`. `links` is (source, target, kind), the first kind being causal;
+    `roots` is (n,). `overlap` (n, n) is how far two sentences share their rarer words, from 0 to 1. `flags`
+    are yes-or-no properties of each sentence, by name. `lemmas` are the CRC-32s of the essay's lemmas.
+    """
+
+    document: Document
+    sentences: list[str]
+    elements: NDArray[np.floating] | None
+    no_thesis: float
+    links: NDArray[np.floating]
+    roots: NDArray[np.floating]
+    overlap: NDArray[np.floating]
+    flags: Mapping[str, NDArray[np.bool_]]
+    lemmas: NDArray[np.uint32]
+
+    def chance(self, *elements: str) -> list[float]:
+        """The probability that each sentence is one of these elements; zero if the model has none."""
+        columns = [self._columns[element] for element in elements]
+        return list(map(sum, zip(*columns, strict=True))) if columns[1:] else columns[0]
+
+    def having(self, element: str) -> list[int]:
+        """The sentences that the parser gave this element."""
+        return [place for place, unit in enumerate(self.document.units) if unit.element == element]
+
+    def says(self, cue: str, place: int) -> bool:
+        """Whether a sentence has one of the `cues` of `words/advice.*.toml`."""
+        return bool(_cue(cue, self.language).search(self.sentences[place]))
+
+    @property
+    def language(self) -> str:
+        return str(self.document.language)
+
+    @cached_property
+    def paragraphs(self) -> list[list[int]]:
+        units = self.document.units
+        return [list(run) for _, run in groupby(range(len(units)), lambda place: units[place].paragraph)]
+
+    @cached_property
+    def paragraph_of(self) -> list[list[int]]:
+        return [paragraph for paragraph in self.paragraphs for _ in paragraph]
+
+    @cached_property
+    def words(self) -> list[float]:
+        """Each sentence's length in words, roughly, on one scale for both languages."""
+        return [len(sentence) / _WORD[self.language] for sentence in self.sentences]
+
+    @cached_property
+    def last(self) -> int:
+        """The last sentence, but for a letter's thanks and signature."""
+        place = len(self.sentences) - 1
+        while place > 1 and (self.words[place] < 3 or self.says("farewell", place)):
+            place -= 1
+        return place
+
+    @cached_property
+    def is_story(self) -> bool:
+        share = _STORY[self.language]
+        if self.flags["story"].mean() < share / 2:
+            return False
+        told = sum(self.says("past", place) for place in range(len(self.sentences)))
+        return told >= share * len(self.sentences)
+
+    @cached_property
+    def _columns(self) -> dict[str, list[float]]:
+        if self.elements is None:
+            return dict.fromkeys(ELEMENTS, [0.0] * len(self.sentences))
+        return dict(zip(ELEMENTS, self.elements.T.tolist(), strict=True))
+
+
+@cache
+def _cue(name: str, language: str) -> re.Pattern[str]:
+    return re.compile(wordlist("advice", language)["cues"][name], re.IGNORECASE)

@@ -1,0 +1,78 @@
+"""What an essay does well, the rarest merit first."""
+
+from collections.abc import Iterator
+
+from mlnparse.grading.advice.draft import Draft, Finding
+
+_SURE = 0.7
+
+
+def strengths(draft: Draft, faults: set[str]) -> Iterator[Finding]:
+    """`faults` are the kinds of remark that the essay got, which praise must not contradict."""
+    if not draft.is_story:
+        yield from _answered(draft)
+        yield from _backed(draft)
+    if faults.isdisjoint(("no_thesis", "off_topic")):
+        yield from _thesis(draft)
+    if faults.isdisjoint(("no_thesis", "no_conclusion", "off_topic")):
+        yield from _ending(draft)
+    yield from _opening(draft)
+    if draft.is_story:
+        yield from _speech(draft)
+
+
+def _answered(draft: Draft) -> Iterator[Finding]:
+    counter, rebuttal = draft.chance("counter"), draft.chance("rebuttal")
+    for place in range(1, len(counter)):
+        is_marked = draft.says("objection", place - 1) and draft.says("turn", place)
+        if is_marked and min(counter[place - 1], rebuttal[place]) > 0.5:
+            yield Finding("strength", "answered", (place - 1, place))
+
+
+def _backed(draft: Draft) -> Iterator[Finding]:
+    """A point, then an example that says that it is one."""
+    reason, evidence = draft.chance("reason"), draft.chance("evidence")
+    for paragraph in draft.paragraphs:
+        for place in paragraph[:-1]:
+            if draft.elements is None:
+                is_backed = draft.says("next_point", place) and draft.links[place + 1, place].sum() > _SURE
+            else:
+                is_backed = min(reason[place], evidence[place + 1]) > _SURE
+            if is_backed and draft.says("example", place + 1):
+                yield Finding("strength", "backed", (place, place + 1))
+
+
+def _thesis(draft: Draft) -> Iterator[Finding]:
+    thesis = draft.document.thesis
+    if thesis is None or draft.words[thesis] > 50 or draft.says("question", thesis):
+        return
+    if draft.elements is None:
+        is_sure = draft.roots[thesis] > _SURE and draft.flags["claim"][thesis]
+    else:
+        is_sure = draft.chance("thesis")[thesis] > _SURE
+    if is_sure and not draft.says("announcement", thesis):
+        yield Finding("strength", "point" if draft.is_story else "thesis", (thesis,))
+
+
+def _ending(draft: Draft) -> Iterator[Finding]:
+    conclusion, last = draft.chance("conclusion", "thesis"), draft.paragraphs[-1]
+    for place in last if len(draft.paragraphs) > 1 else last[-2:]:
+        if conclusion[place] < 0.85 or draft.words[place] < 7:
+            continue
+        if draft.says("question", place) or draft.says("example", place):
+            continue
+        if draft.flags["opinion"][place] or draft.says("closing", place):
+            yield Finding("strength", "ending", (place,))
+
+
+def _opening(draft: Draft) -> Iterator[Finding]:
+    """A first sentence that names what the rest is about."""
+    taken_up = (draft.overlap[0] > 0.25).mean()
+    if draft.chance("introduction", "thesis")[0] > 0.85 and taken_up > 0.25 and 5 < draft.words[0] < 40:
+        yield Finding("strength", "opening", (0,))
+
+
+def _speech(draft: Draft) -> Iterator[Finding]:
+    for place in range(len(draft.sentences)):
+        if draft.says("said", place):
+            yield Finding("strength", "speech", (place,))
