@@ -34,6 +34,18 @@ def batch(path, texts):
     return path
 
 
+def test_an_essay_on_another_subject_is_told_so_and_keeps_its_score(run, essay):
+    (plain,) = records(run("parse", essay, *FAST, "-f", "json").out)
+    (asked,) = records(run("parse", essay, *FAST, "-f", "json", "--question", "死刑は廃止すべきか").out)
+    assert asked["feedback"][0]["kind"] == "off_topic"
+    assert "off_topic" not in [remark["kind"] for remark in plain["feedback"]]
+    assert asked["score"] == plain["score"]
+
+
+def test_the_tree_is_a_format(run, essay):
+    assert "└─ " in run("parse", essay, *FAST, "-f", "tree").out
+
+
 def test_the_default_is_a_view_for_the_terminal(run, essay):
     status, out, err = run("parse", essay, *FAST)
     assert (status, err) == (0, "")

@@ -1,16 +1,14 @@
 import random
 import re
-from zlib import crc32
 
 import numpy as np
 import pytest
 
 from mlnparse.grading.advice import advise
 from mlnparse.grading.advice.draft import Draft
-from mlnparse.text.cues import word_overlap
+from mlnparse.tasks.discourse.features import essay_features, flags, overlaps
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.fields import ELEMENTS
-from mlnparse.text.tokens import is_content, tokenize
 from mlnparse.text.wordlists import wordlist
 
 LETTERS = dict(zip("itrecbzo", ELEMENTS, strict=True))
@@ -36,18 +34,20 @@ def draft(paragraphs, *, sure=0.95, language="en", question=None, above="", elem
     count, names = len(units), [unit.element for unit in units]
     thesis = names.index("thesis") if "thesis" in names else None if elements else 0
     chances = np.array([[sure if name == own else (1 - sure) / 7 for name in ELEMENTS] for own in names])
-    tokens = [tokenize(sentence, language) for sentence in sentences]
+    document = Document(
+        text, language=language, units=tuple(units), thesis=thesis, meta={"question": question}
+    )
+    features = essay_features(document)
     return Draft(
-        Document(text, language=language, units=tuple(units), thesis=thesis, meta={"question": question}),
+        document,
         sentences,
         chances if elements else None,
         sure * (thesis is None),
         np.eye(count, k=-1)[:, :, None] * [0, sure, 0],
         np.zeros(count),
-        word_overlap([frozenset(token.lemma for token in own if is_content(token)) for own in tokens]),
-        dict.fromkeys(("opinion", "claim", "story"), np.ones(count, bool))
-        | {"refers": np.zeros(count, bool)},
-        np.array([crc32(token.lemma.encode()) for own in tokens for token in own], np.uint32),
+        overlaps(features),
+        flags(features),
+        features.words.keys,
     )
 
 

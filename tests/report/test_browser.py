@@ -132,8 +132,8 @@ def test_markup_stays_text(browser, tainted):
     for html in ("<meta charset=utf-8>" + "".join(map(render_fragment, documents)), render_page(documents)):
         browser.show(html)
         assert browser.execute_script("return [window.ran, document.images.length]") == [None, 0]
-        assert browser.each("article h1", "e.textContent") == [hostile] * 4
-    assert browser.each("tbody a", "e.textContent") == [hostile] * 4
+        assert browser.each("article h1", "e.textContent") == [hostile] * 5
+    assert browser.each("tbody a", "e.textContent") == [hostile] * 5
 
 
 def test_a_batch_opens_on_its_distribution_and_a_sortable_table(batch):
@@ -175,3 +175,13 @@ def test_an_outline_entry_lights_its_sentence(browser, document):
     assert browser.each(".mlp-entry .mlp-words", "e.textContent") == ["Appeal allowed."]
     browser.hover(".mlp-entry")
     assert browser.lit() == ([1], [])
+
+
+def test_an_outline_is_lit_by_its_remarks_and_unfolds_its_graph(browser, essay):
+    units = tuple(replace(unit, element="reason") for unit in essay.units)
+    browser.show(render_page([replace(essay, units=units)]))
+    assert browser.each(".mlp-essay, .mlp-graph", "e.checkVisibility()") == [True, False]
+    browser.hover(".mlp-remark")
+    assert browser.each("[data-sentence].mlp-lit", "+e.dataset.sentence") == [4]
+    browser.one(".mlp-full summary").click()
+    assert browser.each(".mlp-graph", "e.checkVisibility()") == [True]

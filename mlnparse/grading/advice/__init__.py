@@ -41,7 +41,7 @@ def advise(draft: Draft) -> tuple[Feedback, ...]:
     praise = (finding for finding in strengths(draft, kinds) if faulted.isdisjoint(finding.units))
     findings = [*changes, *islice(praise, 1)]
     # An analysis of text in another language means nothing.
-    if findings and is_foreign(draft.document.text[:600]) and is_foreign(draft.document.text):
+    if findings and is_foreign(draft.document.text[:300]) and is_foreign(draft.document.text):
         return ()
     return tuple(_remark(draft, finding, question) for finding in findings)
 

@@ -85,6 +85,6 @@ def repeated(draft: Draft) -> Iterator[Finding]:
         is_near = later - earlier <= 3 and earlier in draft.paragraph_of[later]
         if not is_near or closing[later] > 0.5 or draft.words[later] < 6 or draft.says("question", earlier):
             continue
-        if SequenceMatcher(None, *(draft.sentences[one][:300] for one in (earlier, later))).ratio() > 0.85:
+        if SequenceMatcher(None, draft.sentences[earlier][:300], draft.sentences[later][:300]).ratio() > 0.85:
             yield Finding("repeated", "repeated", (later, earlier))
             return

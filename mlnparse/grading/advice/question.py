@@ -1,7 +1,7 @@
 """Whether an essay is about the question that was set.
 
-The test is lexical, and errs towards silence. An essay may answer in other words, so a missing word counts only
-where we list the other words for its subject, or where the question has many and the essay lacks them all.
+The test is lexical, and errs towards silence. An essay may answer in other words, so a missing word counts
+only where we list the other words for its subject, or where the question has many and the essay lacks them.
 """
 
 import re
@@ -17,7 +17,7 @@ from mlnparse.text.normalise import normalise
 from mlnparse.text.tokens import Token, is_content, tokenize
 from mlnparse.text.wordlists import wordlist
 
-# A question on no listed subject needs this many keywords, of which an essay may have one in so many by chance.
+# A question on no listed subject needs this many keywords. An essay may have one in eight by chance.
 _FEWEST_KEYWORDS, _ONE_IN = 5, 8
 _KANJI = re.compile("[一-鿿]")
 
@@ -73,7 +73,7 @@ def _keyword(token: Token, language: str) -> _Keyword:
         forms = {word, word[:3], word[-3:], *kanji}
     else:
         forms = {word[:4], token.lemma[:4]}
-    synonyms = set()
+    synonyms: set[str] = set()
     for naming, telling in (subject.split("|") for subject in words["subjects"]):
         if not {word, word.removesuffix("s"), token.lemma}.isdisjoint(naming.split()):
             synonyms.update(naming.split(), telling.split())
