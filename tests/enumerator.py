@@ -91,6 +91,7 @@ class Case:
     rules: list = field(default_factory=list)  # (weight or None, formula, the factor's arguments or None)
     scores: dict = field(default_factory=dict)
     facts: dict = field(default_factory=dict)
+    listed: dict = field(default_factory=dict)
 
     def types(self, name):
         if name in self.definitions:
@@ -98,7 +99,9 @@ class Case:
         return (self.hidden | OBSERVED)[name]
 
     def atoms(self, name):
-        return list(itertools.product(*(self.domains[kind] for kind in self.types(name))))
+        if name not in self.listed:
+            self.listed[name] = list(itertools.product(*(self.domains[kind] for kind in self.types(name))))
+        return self.listed[name]
 
     @property
     def source(self):

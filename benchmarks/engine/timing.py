@@ -18,16 +18,24 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(method: Method, problems: Sequence[Any], cap: int, value: Value) -> tuple[list[float], list[float]]:
-    """One run or, where that is short enough for noise to matter, the fastest of five."""
-    runs = [run_once(method, problems, cap, value)]
-    if len(runs[0][0]) == len(problems) and sum(runs[0][0]) < 0.5:
-        runs += [run_once(method, problems, cap, value) for _ in range(4)]
+def timed(
+    method: Method,
+    problems: Sequence[Any],
+    cap: int,
+    value: Value,
+    repeats: int = 5,
+    short: float = 0.5,
+    warm_up: Callable[[], Any] = lambda: None,
+) -> tuple[list[float], list[float]]:
+    """One run or, where that is `short` enough for noise to matter, the fastest of several."""
+    runs = [run_once(method, problems, cap, value, warm_up)]
+    if len(runs[0][0]) == len(problems) and sum(runs[0][0]) < short:
+        runs += [run_once(method, problems, cap, value, warm_up) for _ in range(repeats - 1)]
     return min(runs, key=lambda run: sum(run[0]))
 
 
 def run_once(
-    method: Method, problems: Sequence[Any], cap: int, value: Value
+    method: Method, problems: Sequence[Any], cap: int, value: Value, warm_up: Callable[[], Any]
 ) -> tuple[list[float], list[float]]:
     """The seconds and the optimum of each problem that a child process finishes in `cap` seconds."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -36,6 +44,8 @@ def run_once(
         resource.setrlimit(resource.RLIMIT_CPU, (cap, cap))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        # The child's first steps copy the pages that they touch, which is no method's work.
+        warm_up()
         for problem in problems:
             began = cpu_seconds()
             answer = method(problem)

@@ -78,7 +78,7 @@ def _best(lifted: LiftedProblem, options: Options, deadline: float, guessing: bo
         return None
     formulation.drop_dominated()
     with closing(CutLoop(formulation, find_solver(options.solver))) as loop:
-        return Search(loop, deadline, partial(_easier_worlds, lifted, options) if guessing else None).run()
+        return Search(loop, deadline, partial(_easier_world, lifted, options) if guessing else None).run()
 
 
 def _formulation(lifted: LiftedProblem, every_world: bool) -> Formulation | None:
@@ -91,10 +91,10 @@ def _formulation(lifted: LiftedProblem, every_world: bool) -> Formulation | None
     return None if (formulation.lower > formulation.upper).any() else formulation
 
 
-def _easier_worlds(lifted: LiftedProblem, options: Options, deadline: float, needed: bool) -> Iterator[Array]:
-    """For a search that is taking long, the atoms of the best worlds under easier objectives.
+def _easier_world(lifted: LiftedProblem, options: Options, deadline: float, needed: bool) -> Array | None:
+    """For a search that is taking long, the atoms of the best world under an easier objective.
 
-    One leaves out all that ties atoms together softly. If a world is `needed` and that gives none, another
+    It leaves out all that ties atoms together softly. If a world is `needed` and that gives none, another
     prefers the same label everywhere, which hard rules such as transitivity seldom object to.
     """
     network, compiled = lifted.network, lifted.network.compiled
@@ -117,8 +117,8 @@ def _easier_worlds(lifted: LiftedProblem, options: Options, deadline: float, nee
         easier = network.variant(compiled, replace(network.evidence, scores=scores))
         with suppress(OutOfTimeError), stopping_at(until):
             if outcome := _best(LiftedProblem(easier, weights, Passes()), options, until, guessing=False):
-                yield outcome.found.atoms
-                return
+                return outcome.found.atoms
+    return None
 
 
 def ranked_worlds(

@@ -46,6 +46,8 @@ class Grounder:
 
 @dataclass(frozen=True)
 class Problem:
+    """A program on one piece of evidence: what every question starts from."""
+
     grounder: Grounder
     network: GroundNetwork
     weights: Array

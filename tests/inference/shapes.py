@@ -136,6 +136,31 @@ def packing(rng, case):
     return [(None, no(both(first, second, near, ("compare", "<", "i", "j"))), None)]
 
 
+def frustrated(rng, case):
+    """An odd cycle of conflicts in each of two predicates, so that the LP is fractional in two parts."""
+    size = len(case.domains["n"])
+    ring = "v", ("compare", "=", "j", NEXT), both(("compare", "=", "i", size - 1), ("compare", "=", "j", 0))
+    rules = [(rng.choice([None, 6]), no(both(atom(name, "i"), atom(name, "j"), ring)), None) for name in "PQ"]
+    return rules + [(5, atom(name, "i"), None) for name in "PQ"]
+
+
+def budget(rng, case):
+    name = rng.choice("PQ")
+    limit = "SUM", "i", atom(name, "i"), None, rng.choice(["<=", "<", ">="]), rng.choice([-0.5, 0.5, 1])
+    return [
+        (None, limit, None),
+        (rng.choice([-2, 2]), atom(name, "i"), None),
+        (0.5, both(atom("P", "i"), atom("Q", "i")), None),
+    ]
+
+
+def spread_out(rng, case):
+    return [
+        (-rng.uniform(2, 4) // 0.01 / 100, label_pair(rng, "j", ("compare", "<", "i", "j")), None)
+        for _ in range(3)
+    ]
+
+
 def support(rng, case):
     needs = "EXIST", "j", both(atom("L", "j", rng.choice("AB")), atom("F", "j", "i"))
     if rng.random() < 0.5:
@@ -162,6 +187,9 @@ SHAPES = [
     (second_order, ["E", 3, 2]),
     (relation, ["E", 3, 2], ["EP", 3, 2]),
     (packing, ["L", 5, 2], ["L", 6, 2], ["L", 4, 3], ["E", 3, 2]),
+    (frustrated, ["PQ", 3, 2], ["PQ", 5, 2]),
+    (budget, ["PQ", 5, 2]),
+    (spread_out, ["L", 4, 3], ["L", 5, 2]),
     (support, ["L", 4, 3]),
     (kinds, ["L", 4, 3]),
 ]

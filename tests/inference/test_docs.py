@@ -18,10 +18,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_library_examples():
-    failed, attempted = doctest.testfile(
-        str(ROOT / "docs" / "engine.md"), module_relative=False, encoding="utf-8"
-    )
+@pytest.mark.parametrize("page", ["engine.md", "solving.md"])
+def test_the_library_examples(page):
+    failed, attempted = doctest.testfile(str(ROOT / "docs" / page), module_relative=False, encoding="utf-8")
     assert attempted and not failed
 
 

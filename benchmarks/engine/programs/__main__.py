@@ -5,7 +5,9 @@ The engine's time includes reading the rule file once a row, and grounding every
 
 import argparse
 import importlib
+import math
 from collections.abc import Callable
+from functools import partial
 from statistics import geometric_mean
 from typing import Any
 
@@ -13,7 +15,7 @@ import numpy as np
 
 from benchmarks.engine.programs.benchmark import Benchmark
 from benchmarks.engine.timing import timed
-from mlnparse import Program
+from mlnparse import Program, Solution
 
 SETS = ("dedicated", "language", "operations", "puzzles")
 
@@ -28,28 +30,31 @@ def engine(benchmark: Benchmark, source: str) -> Callable[[Any], Any]:
     return solve
 
 
-def compare(benchmark: Benchmark, problems: list[Any], cap: int, wordings: bool) -> tuple[float, list[str]]:
+def compare(
+    benchmark: Benchmark, problems: list[Any], warm: Any, cap: int, wordings: bool
+) -> tuple[float, list[str]]:
     """Our time over the best peer's, and the cells of a row. Past the cap, a method is given that time."""
 
-    def seconds(method: Callable[[Any], Any], limit: int, ours: bool) -> tuple[float, list[float]]:
-        times, optima = timed(
-            method,
-            problems,
-            limit,
-            lambda data, found: found.score - benchmark.constant(data) if ours else found,
-        )
-        return sum(times) if len(times) == len(problems) else limit, optima
+    def score(data: Any, found: Any) -> float:
+        return found.score - benchmark.constant(data) if isinstance(found, Solution) else found
 
-    ours, optima = seconds(engine(benchmark, benchmark.rules), cap, True)
-    best, winner, others = float(cap), "none finished", []
+    def seconds(method: Callable[[Any], Any], to_beat: float) -> tuple[float, list[float]]:
+        # The engine warms up with a program of its own, so it keeps nothing.
+        first = partial(
+            method if method in benchmark.peers.values() else engine(benchmark, benchmark.rules), warm
+        )
+        times, optima = timed(method, problems, math.ceil(to_beat), score, 2, min(0.2, 1.5 * to_beat), first)
+        return sum(times) if len(times) == len(problems) else cap, optima
+
+    ours, optima = seconds(engine(benchmark, benchmark.rules), cap)
+    best, winner, others, reworded = float(cap), "none finished", [], []
     for name, peer in benchmark.peers.items():
-        theirs, values = seconds(peer, min(cap, int(best) + 1), False)
+        theirs, values = seconds(peer, best)
         others.append(values)
-        best, winner = min((best, winner), (theirs, name)) if theirs < cap else (best, winner)
-    reworded = []
+        if theirs < best:
+            best, winner = theirs, name
     for text in benchmark.wordings.values() if wordings else ():
-        source = Program.from_text(benchmark.rules).extend(text).source
-        time, values = seconds(engine(benchmark, source), cap, True)
+        time, values = seconds(engine(benchmark, Program.from_text(benchmark.rules).extend(text).source), cap)
         others.append(values)
         reworded.append(f"{time / ours:.1f}")
     for values in others:
@@ -79,7 +84,7 @@ def main() -> None:
             engine(benchmark, benchmark.rules)(warm)
             for size, noise, count in benchmark.rows:
                 problems = [benchmark.make(size, noise, np.random.default_rng(seed)) for seed in range(count)]
-                ratio, cells = compare(benchmark, problems, given.cap, given.wordings)
+                ratio, cells = compare(benchmark, problems, warm, given.cap, given.wordings)
                 ratios.append(ratio)
                 print(f"| {benchmark.name} | {size:,} | {noise} | {' | '.join(cells)} |", flush=True)
         if ratios:

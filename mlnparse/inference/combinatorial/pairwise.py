@@ -69,7 +69,7 @@ def pairwise_answers(lifted: LiftedProblem) -> Iterator[Answer]:
 
 
 def _split(lifted: LiftedProblem) -> tuple[dict[Feature, Pattern], list[Feature]] | None:
-    """The features on one or two variables, and the rest. None if any of the rest can earn."""
+    """The features on one or two variables, and the rest. None if any of the rest can earn, or is a score."""
     patterns, left = {}, []
     for feature in lifted.features:
         if lifted.is_on_one_atom(feature):
@@ -81,7 +81,7 @@ def _split(lifted: LiftedProblem) -> tuple[dict[Feature, Pattern], list[Feature]
             fits = all(v and v.axis == slot.axis for v, slot in zip(own, pattern.slots, strict=True))
         if pattern and fits and not (pattern.is_dense and lifted.only_costs(feature)):
             patterns[feature] = pattern
-        elif lifted.only_costs(feature):
+        elif lifted.only_costs(feature) and not (feature.definition and feature.weight):
             left.append(feature)
         else:
             return None

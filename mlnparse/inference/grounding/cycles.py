@@ -1,4 +1,8 @@
-"""Cycles in a graph whose edges may be fractional."""
+"""Cycles in a graph whose edges may be fractional: strong components (Tarjan 1972), then shortest paths.
+
+Three edges at 0.8 fall short of 1 by 0.6 in all. That is less than 1, so their cycle breaks the row that
+allows at most two of them.
+"""
 
 import heapq
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Finds the groundings of a conjunction by joining the atoms that are true, never by trying them all."""
+"""Finds the groundings of a conjunction by joining the atoms that are true, never by trying them all.
+
+This is grounding as a relational query (Niu et al. 2011), with the join order chosen greedily. For
+`Link(i, j) ^ Link(j, k)`, each true Link(i, j) looks up the true links from its j in a sorted index.
+"""
 
 import math
 from collections.abc import Iterator

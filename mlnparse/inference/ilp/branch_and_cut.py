@@ -1,11 +1,17 @@
-"""Finds the best world: cutting planes on one warm LP, then branching, then a MIP solver if that drags on."""
+"""Branch and cut (Padberg and Rinaldi 1991) on one warm LP, and then a MIP solver if that drags on.
+
+The LP is solved and cut until nothing is broken. If an atom is then at 1/2, one branch fixes it at 1 and the
+other at 0, and each is solved and cut in turn. A branch whose bound is no better than a known world is
+dropped. docs/solving.md lists the stages.
+"""
 
 import heapq
-import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +19,29 @@ from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.deadline import OutOfTimeError, seconds_left, stopping_at
 from mlnparse.inference.grounding.ground_network import TOLERANCE
 from mlnparse.inference.grounding.world import Outcome
+from mlnparse.inference.ilp.branching import Pseudocosts
 from mlnparse.inference.ilp.cut_loop import CutLoop
 from mlnparse.inference.ilp.formulation import impossible_literals
 from mlnparse.inference.ilp.mip import Decomposition, fractional
 from mlnparse.inference.ilp.relaxation import Point
 from mlnparse.inference.local_search.repair import broken, repair
 
-# A MIP solver takes as long to start as many nodes of ours take to solve, and it cannot see our lazy rows.
-_NODES = 40
-_STAMINA = 60
+# The first, short search, and the most fractional atoms for which it is tried.
 _FIRST_NODES = 12
 _FEW_FRACTIONS = 16
-_STRONGER_ROUNDS = 8
+# Stronger cuts go on for this many rounds, while each lowers the bound by this share of what all have.
+_STRONGER_ROUNDS = 20
 _PROGRESS = 0.02
+# A MIP solver takes as long to start as many of our nodes take, and it cannot see the rows that wait. Our
+# search gets `_NODES`, or fewer if the matrix has many entries, and more as it closes the gap.
+_NODES = 100
+_WORK = 60_000
+_STAMINA = 60
+# Past this many atoms and gates our nodes are slow. A first world then comes from the core of the LP: the
+# columns whose reduced costs are within `_CORE` of 0.
+_LARGE = 40_000
+_CORE = 0.1
+# The most rows of one family that are stated unbroken, to spare the MIP solver another run.
 _ROWS = 30_000
 # Past the time limit, how long to spend on turning the last point into a world.
 _ROUNDING = 0.25
@@ -33,8 +49,17 @@ _ROUNDING = 0.25
 _PATIENCE = 0.25
 
 
-Guesses = Callable[[float, bool], Iterator[Array]]
-"""Given a deadline and whether there is no world yet, the hidden atoms of worlds that may be good."""
+Guesses = Callable[[float, bool], Array | None]
+"""Given a deadline and whether there is no world yet, the hidden atoms of a world that may be good."""
+
+
+class _Node(NamedTuple):
+    fixings: dict[int, int]
+    column: int
+    """The last column to be fixed."""
+    before: float
+    bound: float
+    """That column's value, and the bound, in the parent."""
 
 
 class Search:
@@ -63,8 +88,7 @@ class Search:
         with suppress(OutOfTimeError), stopping_at(0, at_least=_ROUNDING):
             self._round(self.latest)
         if self.world is None and self.guesses:
-            for atoms in self.guesses(time.monotonic() + seconds_left() / 2, True):
-                self._offer_atoms(atoms)
+            self._offer_atoms(self.guesses(time.monotonic() + seconds_left() / 2, True))
         if self.world is None:
             self.deadline, self._pause = time.monotonic() + seconds_left(), np.inf
             with suppress(OutOfTimeError):
@@ -81,12 +105,16 @@ class Search:
         return None if self.world is None else self.reduced.outcome(self.world, 0.0)
 
     def _prove(self) -> None:
-        point = self._tighten(root=True)
-        if point is None or not self._needs_branching(point):
-            return
+        point = self._tighten(root=True, first=True)
+        if point is not None and self._needs_branching(point):
+            with self._keeping_bounds():
+                self._search(point)
+
+    @contextmanager
+    def _keeping_bounds(self) -> Iterator[None]:
         lower, upper = self.relaxation.lower.copy(), self.relaxation.upper.copy()
         try:
-            self._search(point)
+            yield
         finally:
             now = self.relaxation.lower[: len(lower)], self.relaxation.upper[: len(upper)]
             changed = (now[0] != lower) | (now[1] != upper)
@@ -96,36 +124,54 @@ class Search:
 
     def _search(self, root: Point) -> None:
         """Each stage costs more to start than the one before, and does more."""
+        large = self.size > _LARGE
         few = len(fractional(root.values[: self.size])) <= _FEW_FRACTIONS
         if few and self._branch(root, _FIRST_NODES):
             return
-        if (point := self._strengthen()) is None:
+        if (point := self._strengthen(0 if large else _STRONGER_ROUNDS)) is None:
             return
         apart = Decomposition(self.relaxation, point.values, self.size, self.reduced.passes).count > 2
-        if apart or not self._branch(point, _NODES):
-            self._solve_integer(branched=not apart)
+        if large and not apart and self.world is None:
+            self._solve_core()
+        nodes = min(_NODES, _FIRST_NODES + _WORK // (1 + self.relaxation.entries))
+        if apart or large or not self._branch(point, nodes, _STAMINA):
+            self._solve_integer(branched=not (apart or large))
 
-    def _strengthen(self) -> Point | None:
+    def _solve_core(self) -> None:
+        """Find a good world among the columns whose reduced costs are nearly 0. It proves nothing."""
+        bound = self.bound
+        try:
+            with self._keeping_bounds():
+                self._fix_by_reduced_costs(_CORE)
+                self._solve_integer(branched=False)
+        finally:
+            self.bound = bound
+
+    def _strengthen(self, rounds: int) -> Point | None:
         """The root's point after some rounds of stronger cuts. None if that leaves nothing to search."""
         point = self._tighten(root=True)
-        for _ in range(_STRONGER_ROUNDS):
+        start = point.bound if point else 0
+        for _ in range(rounds):
             if point is None or not self._needs_branching(point) or not self.loop.strengthen(point.values):
                 break
             before, point = point.bound, self._tighten(root=True)
-            if point and before - point.bound < _PROGRESS * min(1, before - self.score):
+            if point and before - point.bound < _PROGRESS * (start - point.bound) + TOLERANCE:
                 break
         return point if point and self._needs_branching(point) else None
 
-    def _tighten(self, root: bool = False) -> Point | None:
+    def _tighten(self, root: bool = False, first: bool = False) -> Point | None:
         """Solve and cut until nothing is broken. None if nothing here beats the best world so far."""
+        rounds = 0
         while point := self._relax():
-            self.latest = point.values
+            self.latest, rounds = point.values, rounds + 1
             if root:
                 self.bound = min(self.bound, point.bound)
             if point.bound <= self.score + TOLERANCE:
                 return None
             if not self.loop.separate(point.values) and point.priced:
                 return point
+            if first and rounds == 2:
+                self.loop.state_small_families()
             if time.monotonic() > self._next_rounding and self.deadline < np.inf:
                 self._round(point.values)
         return None
@@ -145,8 +191,8 @@ class Search:
 
         self._pause, network, whole = np.inf, self.network, self.reduced.whole
         until = min(self.deadline, time.monotonic() + 2 * self._patience)
-        for atoms in self.guesses((time.monotonic() + until) / 2, self.world is None) if self.guesses else ():
-            self._offer_atoms(atoms)
+        if self.guesses and self.size <= _LARGE:
+            self._offer_atoms(self.guesses((time.monotonic() + until) / 2, self.world is None))
         with suppress(OutOfTimeError), stopping_at(until):
             if self.world is None:
                 self._repair(np.tanh(network.scores / 10) - 2)
@@ -180,9 +226,10 @@ class Search:
         if world is not None:
             self._offer(world)
 
-    def _offer_atoms(self, atoms: Array) -> None:
+    def _offer_atoms(self, atoms: Array | None) -> None:
         """They are the whole network's. Any that the presolver dropped turn false, which loses nothing."""
-        self._check(self.network.circuit.evaluate(self.reduced.own_atoms(atoms)))
+        if atoms is not None:
+            self._check(self.network.circuit.evaluate(self.reduced.own_atoms(atoms)))
 
     def _check(self, world: Array) -> None:
         if (
@@ -203,51 +250,57 @@ class Search:
         self.relaxation.set_bounds(np.array(columns, np.intp), np.array(lower), np.array(upper))
         self._changed = fixings
 
-    def _branch(self, root: Point, nodes: int) -> bool:
+    def _branch(self, root: Point, nodes: int, stamina: float = 1) -> bool:
         """Dive, then go on from the best open node. False if it gives up.
 
-        Past `nodes`, it goes on only while the share of the gap that it has closed promises an early end.
+        Past `nodes`, it goes on for up to `stamina` times as many, as it closes more of the gap.
         """
-        heap: list[tuple[float, int, dict[int, int]]] = []
+        heap: list[tuple[float, int, _Node]] = []
         point: Point | None = root
-        fixings: dict[int, int] = {}
+        node, gains, score = _Node({}, 0, 0, root.bound), self.relaxation.reduced_costs(), -np.inf
         for number in count():
             if point is not None and self._needs_branching(point):
-                column = self._branching_column(point.values)
                 self.bound = min(self.bound, max(point.bound, -heap[0][0]) if heap else point.bound)
-                heapq.heappush(heap, (-point.bound, -number, fixings | {column: 0}))
-                fixings = fixings | {column: 1}
+                other, node = self._children(node, point)
+                heapq.heappush(heap, (-point.bound, -number, other))
             elif heap and -heap[0][0] > self.score + TOLERANCE:
                 self.bound = min(self.bound, -heap[0][0])
-                fixings = heapq.heappop(heap)[2]
+                node = heapq.heappop(heap)[2]
             else:
                 return True
             closed = (root.bound - self.bound) / (root.bound - self.score)
-            if number >= nodes and (
-                nodes == _FIRST_NODES or closed < math.log(1.5 * number / nodes, _STAMINA)
-            ):
+            if number >= nodes * stamina**closed:
                 break
-            self._hold(fixings)
+            if self.score > score:
+                score = self.score
+                self._fix_by_reduced_costs(root.bound - score + TOLERANCE, gains)
+            self._hold(node.fixings)
             point = self._tighten()
+            if (reached := point.bound if point else self.score) > -np.inf:
+                self._pseudocosts.record(
+                    node.column, node.before, node.fixings[node.column], node.bound - reached
+                )
         self._hold({})
         return False
 
-    def _branching_column(self, values: Array) -> int:
-        """The most fractional, weighted by the prices of its rows."""
-        columns = fractional(values[: self.size])
-        return int(
-            columns[
-                ((0.5 - np.abs(values[columns] - 0.5)) * (self.relaxation.pressure(columns) + 1e-3)).argmax()
-            ]
-        )
+    def _children(self, node: _Node, point: Point) -> list[_Node]:
+        """The branches at 0 and at 1."""
+        columns = fractional(point.values[: self.size])
+        column = self._pseudocosts.choose(columns, point.values[columns], self.relaxation.pressure(columns))
+        return [
+            _Node(node.fixings | {column: value}, column, point.values[column], point.bound)
+            for value in (0, 1)
+        ]
 
-    def _fix_by_reduced_costs(self, point: Point) -> None:
-        """No better world moves a column off its bound if that loses more than the gap."""
-        relaxation, gap = self.relaxation, point.bound - self.score + TOLERANCE
-        gains, free = (
-            relaxation.reduced_costs()[: self.size],
-            (relaxation.upper > relaxation.lower)[: self.size],
-        )
+    @cached_property
+    def _pseudocosts(self) -> Pseudocosts:
+        return Pseudocosts(self.size)
+
+    def _fix_by_reduced_costs(self, gap: float, gains: Array | None = None) -> None:
+        """Hold each column at its bound if leaving it would lose more than the gap."""
+        relaxation, whole = self.relaxation, len(self.formulation.costs)
+        gains = (relaxation.reduced_costs() if gains is None else gains)[:whole]
+        free = (relaxation.upper > relaxation.lower)[:whole]
         columns = (free & (np.abs(gains) > gap)).nonzero()[0]
         values = (gains[columns] > 0).astype(float)
         relaxation.set_bounds(columns, values, values)
@@ -258,7 +311,7 @@ class Search:
         if self._pause < self.deadline and branched and self.world is None:
             self._guess()
         while (point := self._tighten(root=True)) and self._needs_branching(point):
-            self._fix_by_reduced_costs(point)
+            self._fix_by_reduced_costs(point.bound - self.score + TOLERANCE)
             loop.complete(_ROWS)
             if not (point := self._tighten(root=True)) or not self._needs_branching(point):
                 return

@@ -30,7 +30,9 @@ _VIOLATION = 0.01
 
 
 def is_conflict(term: Term) -> bool:
-    return [positive for _, positive in term.conjunction.atoms] == [True, True]
+    """Whether a hard term forbids two atoms of one predicate. Between two predicates there is no triangle."""
+    atoms = term.conjunction.atoms
+    return [positive for _, positive in atoms] == [True, True] and atoms[0][0].name == atoms[1][0].name
 
 
 class Cliques:
@@ -45,7 +47,8 @@ class Cliques:
             self.used[self.network.nodes(atom.name)] = True
         self.used &= ~formulation.false[:size]
         self.known, self.nodes, self.neighbours = np.zeros(size, bool), np.zeros(0, np.intp), list[int]()
-        self.too_large = False
+        self.too_large, self.loops = False, self.nodes
+        """`loops` are the atoms that conflict with themselves."""
         self.whole = self._build(self.used, _FEW_EDGES)
 
     def _build(self, known: Array, limit: int) -> bool:
@@ -63,6 +66,7 @@ class Cliques:
         for term, rows in zip(self.terms, joins, strict=True):
             first, second = places[self.network.groundings(term, rows).literals]
             matrix[first, second] = matrix[second, first] = True
+        self.loops = nodes[matrix.diagonal()]
         for exclusion in self.formulation.exclusions:
             if exclusion.starts is None and (labels := exclusion.labels[nodes]).max(initial=-1) >= 0:
                 matrix |= (labels[:, None] == labels) & (labels >= 0)
@@ -112,14 +116,19 @@ class Cliques:
     def _rows(self, cliques: list[list[int]]) -> Rows:
         sizes = list(map(len, cliques))
         self.formulation.reduced.passes.note("cliques", max(sizes, default=0) > 2)
-        members = self.nodes[[member for clique in cliques for member in clique]]
-        return Rows.at_most(np.ones(len(sizes)), (np.arange(len(sizes)).repeat(sizes), members, 1))
+        members = self.nodes[np.array([member for clique in cliques for member in clique], np.intp)]
+        return Rows.at_most(
+            np.ones(len(sizes)), (np.arange(len(sizes)).repeat(np.array(sizes, np.intp)), members, 1)
+        )
 
     def all_rows(self, relaxation: Relaxation, possible: Array, most: int) -> list[Rows] | None:
         if not self.whole:
             return self.pairs.all_rows(relaxation, possible, most)
+        if sum(map(int.bit_count, self.neighbours)) > 2 * most:
+            return None
         cliques = self._violated(possible[self.nodes].astype(float))
-        return [self._rows(cliques)] if cliques else []
+        each = np.arange(len(self.loops))
+        return [self._rows(cliques), Rows.at_most(np.zeros(len(each)), (each, self.loops, 1))]
 
 
 def _bits(mask: Array) -> int:

@@ -13,14 +13,21 @@ from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.hard_factors import HardFactors
+from mlnparse.inference.ilp.knapsacks import Knapsacks
 from mlnparse.inference.ilp.penalties import Penalties
 from mlnparse.inference.ilp.relaxation import Relaxation
-from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Pool, Probe, Sums
+from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Pool, Probe
 from mlnparse.inference.ilp.soft_factors import SoftFactors
 from mlnparse.inference.ilp.solvers import Solver
 
+# A family is stated whole if it has at most this many times the rows that were cut, unless those are few.
+_GROWTH = 8
+_FEWEST_ROWS = 100
+
 
 class CutLoop:
+    """The relaxation, and the families of constraints that it does not yet hold in full."""
+
     def __init__(self, formulation: Formulation, make_solver: Callable[[], Solver]) -> None:
         self.formulation, structure, network = formulation, formulation.structure, formulation.network
         self.network, self.expansion = network, formulation.expansion
@@ -34,11 +41,17 @@ class CutLoop:
         ]
         terms, pairs = [pair for pair in terms if pair[0] not in conflicts], formulation.priced_pairs
         penalties = [Penalties(formulation, terms, pairs)] if terms or pairs else []
-        self._stronger: list[Penalties | SoftFactors] = [*penalties, *formulation.soft_factors]
+        sums = [layer for layer in network.circuit.layers if layer.weights is not None]
+        knapsacks = [Knapsacks(layer, formulation.false, passes) for layer in sums]
+        self._stronger: list[Knapsacks | Penalties | SoftFactors] = [
+            *knapsacks,
+            *penalties,
+            *formulation.soft_factors,
+        ]
         self.families: list[Family] = [
             *([Pool(structure.pool)] if len(structure.pool) else []),
             *(Pool(rows, over_columns=True) for rows in formulation.pools),
-            *(Sums(layer) for layer in network.circuit.layers if layer.weights is not None),
+            *knapsacks,
             *(Cycles(network, structure, name, slack) for name, slack in formulation.graphs),
             *([Cliques(formulation, conflicts)] if conflicts else []),
             *penalties,
@@ -46,7 +59,7 @@ class CutLoop:
             *(HardFactors(factors, network) for factors in formulation.reduced.factors if factors.hard),
             *formulation.soft_factors,
         ]
-        self._incomplete = list(self.families)
+        self._incomplete, self._cut_rows = list(self.families), 0
         rows = Rows.stack(formulation.rows)
         self.relaxation = Relaxation(
             formulation.costs, formulation.lower, formulation.upper, rows, make_solver
@@ -58,8 +71,31 @@ class CutLoop:
 
     def separate(self, columns: Array) -> bool:
         """Add the rows that a point breaks, and say whether there were any."""
+        if not self.families:
+            return False
         probe = self._probe(columns)
         return self._add(rows for family in self.families for rows in family.cuts(probe, self.relaxation))
+
+    def state_small_families(self) -> None:
+        """At the root, after some rounds: state whole each family that is not much more than it has given.
+
+        That saves the rounds in which a solution would try its way round the rows, one at a time.
+        """
+        most, relaxation = min(self.formulation.size, _GROWTH * self._cut_rows), self.relaxation
+        if most < _FEWEST_ROWS:
+            return
+        possible = self._possible()
+        for family in [family for family in self.families if not isinstance(family, Knapsacks | SoftFactors)]:
+            if (rows := family.all_rows(relaxation, possible, most)) is not None:
+                self._add(rows)
+                self.families.remove(family)
+        self.reopen()
+
+    def _possible(self) -> Array:
+        """A mask of the literals that can hold within the bounds."""
+        relaxation, size = self.relaxation, self.formulation.size
+        lowest, highest = self.expansion.ranges(relaxation.lower[:size], relaxation.upper[:size])
+        return np.concatenate((highest > 0, lowest[::-1] < 1))
 
     def strengthen(self, columns: Array) -> bool:
         """The same for rows that no integral point needs, and that cost more to find."""
@@ -70,9 +106,7 @@ class CutLoop:
 
     def complete(self, most: int) -> None:
         """State each family that has no more than `most` rows which a point within the bounds could break."""
-        relaxation, size = self.relaxation, self.formulation.size
-        lowest, highest = self.expansion.ranges(relaxation.lower[:size], relaxation.upper[:size])
-        possible = np.concatenate((highest > 0, lowest[::-1] < 1))
+        relaxation, possible = self.relaxation, self._possible()
         for family in list(self._incomplete):
             if (rows := family.all_rows(relaxation, possible, most)) is not None:
                 self._add(rows)
@@ -82,15 +116,12 @@ class CutLoop:
         """To be called when bounds are widened again, since more rows can then be broken."""
         self._incomplete = list(self.families)
 
-    @property
-    def is_complete(self) -> bool:
-        return not self._incomplete
-
     def _add(self, cuts: Iterable[Rows]) -> bool:
         found: list[Rows] = []
         try:
             for rows in cuts:
                 found.append(rows)
+                self._cut_rows += len(rows)
         finally:
             # A family counts on what it has given being in the LP, even if the time then runs out.
             if found:

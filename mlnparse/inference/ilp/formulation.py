@@ -1,4 +1,13 @@
-"""The integer program of one problem: what is stated at once, and what waits to be broken."""
+"""The integer program of one problem: what is stated at once, and what waits to be broken.
+
+| A term that is | becomes |
+|---|---|
+| on one literal | a gain, or a bound if it is hard |
+| on pairs within groups | one row for each group, with slack columns that cost 1, 2, 3... if it is soft |
+| any other cost or prohibition | rows that wait (penalties.py, cliques.py) |
+| a bonus | a product's column (products.py), or a gain on one literal that a slack takes back |
+| a factor | potentials in the objective (soft_factors.py), or rows that wait (hard_factors.py) |
+"""
 
 from dataclasses import replace
 from functools import cached_property

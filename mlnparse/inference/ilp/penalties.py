@@ -30,6 +30,7 @@ from mlnparse.logic.compiled import Term
 # A term with facts is grounded whole if its variables have at most this many combinations.
 _SMALL = 3_000
 _VIOLATION = 0.05
+_MOST_SUMMED = 300
 
 
 class Batch(NamedTuple):
@@ -163,6 +164,9 @@ class Penalties:
             excess -= exclusion.slack(groups[firsts], probe.columns)
             if not (broken := excess > _VIOLATION).any():
                 continue
+            # Each row brings slack columns with it, so only those that would cost most are stated.
+            worth = np.where(broken, excess * np.minimum(merged[2][owners[own[firsts]]], 1e3), 0)
+            broken[np.argsort(-worth, kind="stable")[_MOST_SUMMED:]] = False
             passes.note("summed rows")
             used = broken[rows].nonzero()[0]
             needed = np.unique(owners[own[used]])

@@ -1,7 +1,8 @@
-"""The matrix model, and its linear relaxation kept warm in a solver.
+"""The linear relaxation, kept warm in a solver, with column generation ("sifting": Bixby et al. 1992).
 
 In a large model most columns stay out of the solver, at their lower bound, until the duals show that one
-would pay. The bound always covers every column.
+would pay. A head scored -4 enters once its sentence's row has a price below -4. The bound always covers every
+column.
 """
 
 from collections.abc import Callable
@@ -76,6 +77,10 @@ class Relaxation:
     @property
     def rows(self) -> Rows:
         return Rows.stack(self._stacked())
+
+    @property
+    def entries(self) -> int:
+        return sum(len(rows.rows) for rows in self._blocks)
 
     def _stacked(self) -> list[Rows]:
         """The first rows, which may be many, and then all the cuts."""

@@ -1,4 +1,8 @@
-"""Constraints that enter the model only once a solution of the relaxation breaks them."""
+"""Separation: families of constraints that enter the LP only once a solution breaks them.
+
+With Link(0, 1) and Link(1, 0) at 1, `Cycles` adds Link(0, 1) + Link(1, 0) <= 1, or a stronger row.
+The larger families have modules of their own: penalties, cliques, knapsacks, hard_factors and soft_factors.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
@@ -7,7 +11,6 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import FALSE, Array, joined, totals
 from mlnparse.inference.grounding.bindings import Scope
-from mlnparse.inference.grounding.circuit import Layer
 from mlnparse.inference.grounding.cycles import cycle_keys, short_cycles, strong_components
 from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
 from mlnparse.inference.ilp.constraints import Rows
@@ -57,29 +60,6 @@ class Pool:
             return None
         self._waiting[chosen] = False
         return [rows.select(chosen)]
-
-
-class Sums:
-    """Cover inequalities for `SUM`, where a solver's tolerance lets an integral point just miss the bound."""
-
-    def __init__(self, layer: Layer) -> None:
-        self.layer = layer
-
-    def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
-        layer, truth = self.layer, probe.literals > 0.5
-        reached = layer.sums(truth) >= layer.thresholds
-        if (wrong := reached != truth[layer.outputs]).any():
-            # The inputs that decide the gate cannot all keep their values unless its output changes.
-            deciding = (truth[layer.inputs] == reached[layer.gates]).nonzero()[0]
-            gates = layer.gates[deciding]
-            inputs = gates, np.where(reached[gates], layer.inputs[deciding], ~layer.inputs[deciding]), 1
-            outputs = np.arange(len(wrong)), np.where(reached, ~layer.outputs, layer.outputs), 1
-            rows = Rows.at_most(np.bincount(gates, minlength=len(wrong)), inputs, outputs)
-            if (broken := wrong & (rows.activity(probe.literals) > rows.upper + 0.5)).any():
-                yield rows.select(broken)
-
-    def all_rows(self, relaxation: Relaxation, possible: Array, most: int) -> list[Rows] | None:
-        return []
 
 
 class Bonus:

@@ -1,4 +1,8 @@
-"""Improves a world by local changes that keep every hard rule, for answers under a time limit."""
+"""Hill climbing: improves a world by local changes that keep every hard rule, for answers under a time limit.
+
+It is iterated conditional modes (Besag 1986) over the moves of neighbours.py. A mention that scores better
+with another cluster moves there, and this repeats until no move gains.
+"""
 
 import time
 

@@ -1,4 +1,8 @@
-"""Turns any point into a world that satisfies the hard rules, quickly and with no promise of success."""
+"""Turns any point into a world that satisfies the hard rules, quickly and with no promise of success.
+
+It is a parallel form of WalkSAT (Selman, Kautz and Cohen 1994): in each broken grounding, give up the literal
+with the least merit, with noise if that goes round in circles. Of a cycle's edges, the weakest is dropped.
+"""
 
 from collections.abc import Callable, Iterator
 

@@ -20,6 +20,7 @@ PASSES = {
     "dominance": "of exclusive atoms that no rule tells apart, only the best is kept",
     "summed rows": "penalties that differ in one of some exclusive atoms share a row",
     "cliques": "pairwise exclusions are joined into cliques",
+    "covers": "items that do not fit together in a sum get a row",
     "components": "independent parts are searched separately",
     "enumeration": "tiny parts are enumerated together",
 }

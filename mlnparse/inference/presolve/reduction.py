@@ -1,6 +1,7 @@
 """What is left for the integer program: a smaller ground network, and factors beside it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -99,6 +100,9 @@ def _tabled(lifted: LiftedProblem) -> dict[Feature, Factors]:
     patterns = {feature: pattern for feature in lifted.features if (pattern := _suitable(lifted, feature))}
     signatures = {feature: [(s.name, s.axis) for s in pattern.slots] for feature, pattern in patterns.items()}
     needed = [signatures[f] for f, pattern in patterns.items() if not _has_tight_rows(lifted, f, pattern)]
+    # Several prohibitions on the same two items may merge into larger boxes.
+    hard = Counter(p.slots for f, p in patterns.items() if f.weight is None and not p.is_potts)
+    needed += [[(s.name, s.axis) for s in slots] for slots, count in hard.items() if count > 1]
     found = {feature: lifted.factors(feature) for feature in patterns if signatures[feature] in needed}
     return {feature: factors for feature, factors in found.items() if factors is not None}
 

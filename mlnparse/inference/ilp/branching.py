@@ -1,0 +1,30 @@
+"""Which atom to branch on: pseudocosts (Benichou et al. 1971), with the product rule.
+
+If fixing an atom that stood at 0.4 to 1 lowered the bound by 3, its upward pseudocost is 3 / 0.6. The atom
+whose two branches promise the largest product of losses is chosen. Until it has been tried, an atom gets the
+mean pseudocost, scaled by the prices of its rows.
+"""
+
+import numpy as np
+
+from mlnparse.inference.grounding.arrays import Array
+
+
+class Pseudocosts:
+    def __init__(self, size: int) -> None:
+        self._totals, self._counts = np.zeros((2, 2, size), np.float32)
+        self._sums, self._tries = np.ones(2), np.ones(2)
+
+    def record(self, column: int, before: float, value: int, loss: float) -> None:
+        """The column stood at `before`, and fixing it to `value` lost this much."""
+        cost = max(loss, 0) / abs(value - before)
+        self._totals[value, column] += cost
+        self._counts[value, column] += 1
+        self._sums[value] += cost
+        self._tries[value] += 1
+
+    def choose(self, columns: Array, values: Array, prices: Array) -> int:
+        guesses = (self._sums / self._tries)[:, None] * np.sqrt((prices + 1e-3) / (prices.mean() + 1e-3))
+        counts = self._counts[:, columns]
+        down, up = np.where(counts > 0, self._totals[:, columns] / np.maximum(counts, 1), guesses)
+        return int(columns[(np.maximum(down * values, 1e-6) * np.maximum(up * (1 - values), 1e-6)).argmax()])
