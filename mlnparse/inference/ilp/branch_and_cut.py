@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlnparse.errors import MlnparseError
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.deadline import OutOfTimeError, seconds_left, stopping_at
 from mlnparse.inference.grounding.ground_network import TOLERANCE
@@ -37,10 +38,8 @@ _PROGRESS = 0.02
 _NODES = 100
 _WORK = 60_000
 _STAMINA = 60
-# Past this many atoms and gates our nodes are slow. A first world then comes from the core of the LP: the
-# columns whose reduced costs are within `_CORE` of 0.
+# Past this many atoms and gates our nodes are slow. A dive finds a world, and the MIP solver the rest.
 _LARGE = 40_000
-_CORE = 0.1
 # The most rows of one family that are stated unbroken, to spare the MIP solver another run.
 _ROWS = 30_000
 # Past the time limit, how long to spend on turning the last point into a world.
@@ -132,20 +131,25 @@ class Search:
             return
         apart = Decomposition(self.relaxation, point.values, self.size, self.reduced.passes).count > 2
         if large and not apart and self.world is None:
-            self._solve_core()
+            self._dive(point)
         nodes = min(_NODES, _FIRST_NODES + _WORK // (1 + self.relaxation.entries))
         if apart or large or not self._branch(point, nodes, _STAMINA):
             self._solve_integer(branched=not (apart or large))
 
-    def _solve_core(self) -> None:
-        """Find a good world among the columns whose reduced costs are nearly 0. It proves nothing."""
-        bound = self.bound
-        try:
-            with self._keeping_bounds():
-                self._fix_by_reduced_costs(_CORE)
-                self._solve_integer(branched=False)
-        finally:
-            self.bound = bound
+    def _dive(self, point: Point | None) -> None:
+        """Find a good world by fixing to 1 a share of the highest fractional atoms at a time."""
+        fixings: dict[int, int] = {}
+        while point is not None and self._needs_branching(point):
+            columns = fractional(point.values[: self.size])
+            columns = columns[np.argsort(-point.values[columns], kind="stable")]
+            # Two atoms above 1/2 never exclude each other.
+            many = min(np.count_nonzero(point.values[columns] > 0.5 + TOLERANCE), len(columns) // 4)
+            for step in ({column: 1 for column in columns[: max(many, 1)].tolist()}, {int(columns[0]): 0}):
+                self._hold(fixings | step)
+                if point := self._tighten():
+                    fixings = fixings | step
+                    break
+        self._hold({})
 
     def _strengthen(self, rounds: int) -> Point | None:
         """The root's point after some rounds of stronger cuts. None if that leaves nothing to search."""
@@ -325,6 +329,12 @@ class Search:
             if not result.finished:
                 raise OutOfTimeError
             self._check(self.network.circuit.evaluate(loop.expansion.values(values) > 0.5))
-            if self.bound <= self.score + TOLERANCE or not loop.separate(values):
+            if self.bound <= self.score + TOLERANCE:
+                return
+            if not loop.separate(values):
+                if self.world is None:
+                    raise MlnparseError(
+                        "the solver's answer breaks a rule; bring the scores and weights closer in size"
+                    )
                 return
             self._round(values)

@@ -65,9 +65,9 @@ class Knapsacks:
                 found.append((literals, *cover))
         if found:
             self.passes.note("covers")
-            literals, coefficients, bounds = zip(*found, strict=True)
-            rows = np.arange(len(found)).repeat(list(map(len, literals)))
-            yield Rows.at_most(np.array(bounds), (rows, joined(list(literals)), joined(list(coefficients))))
+            items, coefficients, bounds = zip(*found, strict=True)
+            rows = np.arange(len(found)).repeat(list(map(len, items)))
+            yield Rows.at_most(np.array(bounds), (rows, joined(list(items)), joined(list(coefficients))))
 
 
 def _lifted_cover(values: Array, weights: Array, room: float) -> tuple[Array, int] | None:
