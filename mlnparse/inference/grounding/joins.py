@@ -7,6 +7,7 @@ This is grounding as a relational query (Niu et al. 2011), with the join order c
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 
@@ -147,7 +148,7 @@ def _extend(step: _Step, rows: Bindings, scale: float) -> Iterator[tuple[Binding
 
 def _plan(conjunction: Conjunction, scope: Scope) -> list[_Step]:
     """Always take the step that is expected to multiply the rows least."""
-    pending = {literal: set(free_variables(literal.formula)) for literal in conjunction.given}
+    pending = {literal: set(free_variables(literal.formula)) for literal in _with_implied_order(conjunction)}
     steps, bound = [_Step(None, {})], set[str]()
     while True:
         for literal in [literal for literal, names in pending.items() if names <= bound]:
@@ -164,6 +165,23 @@ def _plan(conjunction: Conjunction, scope: Scope) -> list[_Step]:
             step = _Step(None, {name: (0, 0)})
         steps.append(step)
         bound.update(step.binds)
+
+
+def _with_implied_order(conjunction: Conjunction) -> list[Literal]:
+    """The conditions and, for an atom `P(a, c)` under `a < b ^ b < c`, `a < c`: it can be tested earlier."""
+    less = {
+        formula.args
+        for formula, _ in conjunction.given
+        if isinstance(formula, Comparison)
+        and formula.operator == "<"
+        and all(isinstance(arg, Variable) for arg in formula.args)
+        and len({conjunction.types[name] for name in free_variables(formula)}) == 1
+    }
+    while further := {(a, d) for a, b in less for c, d in less if b == c} - less:
+        less |= further
+    atoms = [formula for formula, positive in conjunction.given if positive and isinstance(formula, Atom)]
+    implied = [pair for atom in atoms for pair in permutations(atom.args, 2) if pair in less]
+    return [*(Literal(Comparison("<", pair)) for pair in implied), *conjunction.given]
 
 
 def _options(

@@ -137,18 +137,23 @@ class Search:
             self._solve_integer(branched=not (apart or large))
 
     def _dive(self, point: Point | None) -> None:
-        """Find a good world by fixing to 1 a share of the highest fractional atoms at a time."""
+        """Find a good world by fixing to 1 some of the highest fractional atoms after each round of cuts."""
         fixings: dict[int, int] = {}
         while point is not None and self._needs_branching(point):
             columns = fractional(point.values[: self.size])
-            columns = columns[np.argsort(-point.values[columns], kind="stable")]
+            columns = columns[np.argsort(-point.values[columns], kind="stable")].tolist()
             # Two atoms above 1/2 never exclude each other.
-            many = min(np.count_nonzero(point.values[columns] > 0.5 + TOLERANCE), len(columns) // 4)
-            for step in ({column: 1 for column in columns[: max(many, 1)].tolist()}, {int(columns[0]): 0}):
+            many = np.count_nonzero(point.values[columns] > 0.5 + TOLERANCE)
+            for step in (dict.fromkeys(columns[: max(1, min(many, len(columns) // 4))], 1), {columns[0]: 0}):
                 self._hold(fixings | step)
-                if point := self._tighten():
+                if point := self._relax():
                     fixings = fixings | step
                     break
+            if point and len(fractional(point.values[: self.size])):
+                self.latest = point.values
+                self.loop.separate(point.values)
+            elif point:
+                point = self._tighten()
         self._hold({})
 
     def _strengthen(self, rounds: int) -> Point | None:
