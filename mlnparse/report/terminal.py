@@ -208,11 +208,14 @@ def _remarks(screen: _Screen, say: Wording) -> None:
         screen.heading(say("not_analysed"))
     for kind, quotes in say.not_analysed():
         screen.add(quotes, "- ", tag=kind, style=_CYAN)
-    if say.moves():
+    broken = say.broken()
+    if say.moves() or (broken and say.view.essay):
         screen.heading(say("details"))
     for message in say.moves():
         screen.add(message, "- ")
-    if broken := say.broken():
+    if broken and say.view.essay:
+        screen.add(say("broken"), style=_DIM)
+    elif broken:
         screen.heading(say("broken"))
     for rule in broken:
         screen.add(f"{rule.title}: {rule.cost}", "- ", tag=say.units(rule.units), style=_CYAN)

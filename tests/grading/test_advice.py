@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from mlnparse.grading.advice import advise
 from mlnparse.grading.advice.draft import Draft
 from mlnparse.tasks.discourse.features import essay_features, flags, overlaps
 from mlnparse.text.document import Document, Unit
-from mlnparse.text.fields import ELEMENTS
+from mlnparse.text.fields import ELEMENTS, Corrections
 from mlnparse.text.wordlists import wordlist
 
 LETTERS = dict(zip("itrecbzo", ELEMENTS, strict=True))
@@ -86,6 +87,17 @@ def test_one_block_is_split_where_a_point_starts():
 
 def test_sentences_on_lines_of_their_own_are_joined():
     assert [kind for kind, _ in changes("|".join(SOUND).split("|"))] == ["join_paragraphs"]
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "elements"),
+    [([THESIS, FIRST, SECOND], {4: "conclusion"}), ([THESIS, FIRST.split("|")[0], *SOUND[2:]], {1: "other"})],
+)
+def test_advice_does_not_contradict_a_correction(paragraphs, elements):
+    faulty = draft(paragraphs)
+    corrected = replace(faulty, document=replace(faulty.document, corrections=Corrections(elements=elements)))
+    assert len(advise(faulty)) == 2
+    assert [remark.kind for remark in advise(corrected)] == ["strength"]
 
 
 def test_a_letter_may_sign_off_after_its_conclusion():

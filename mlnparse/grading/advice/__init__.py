@@ -4,7 +4,7 @@ A remark rests on the parser's probabilities, not on its one best graph: a missi
 wording is in `text/words/advice.*.toml`, and docs/results.md says how the thresholds were chosen.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
 from mlnparse.grading.advice import parts, passages
@@ -17,6 +17,7 @@ from mlnparse.text.wordlists import wordlist
 
 MOST_CHANGES = 3
 _FEWEST_SENTENCES = 3
+_MISSING = {"no_thesis": "thesis", "no_conclusion": "conclusion", "no_reason": "reason"}
 # The most useful first.
 _CHECKS = (
     parts.no_thesis_or_conclusion,
@@ -52,12 +53,22 @@ def _changes(draft: Draft, question: str) -> Iterator[Finding]:
         yield Finding("off_topic", "off_topic", (draft.document.thesis or 0,))
     kinds, again = set(), []
     for finding in chain.from_iterable(check(draft) for check in _CHECKS):
+        if _is_overruled(finding, draft.document.corrections.elements):
+            continue
         if finding.kind in kinds:
             again.append(finding)
         else:
             kinds.add(finding.kind)
             yield finding
     yield from again[:1]
+
+
+def _is_overruled(finding: Finding, corrected: Mapping[int, str]) -> bool:
+    """Whether a person's corrections of the elements show that the part is not missing after all."""
+    place = finding.units[0]
+    if finding.kind == "no_evidence":
+        return corrected.get(place, "reason") != "reason" or corrected.get(place + 1) == "evidence"
+    return _MISSING.get(finding.kind) in corrected.values()
 
 
 def _remark(draft: Draft, finding: Finding, question: str) -> Feedback:

@@ -50,8 +50,10 @@ class Draft:
 
     def chance(self, *elements: str) -> list[float]:
         """The probability that each sentence is one of these elements; zero if the model has none."""
-        columns = [self._columns[element] for element in elements]
-        return list(map(sum, zip(*columns, strict=True))) if columns[1:] else columns[0]
+        if elements not in self._chances:
+            columns = [self._chances[element,] for element in elements]
+            self._chances[elements] = list(map(sum, zip(*columns, strict=True)))
+        return self._chances[elements]
 
     def having(self, element: str) -> list[int]:
         """The sentences that the parser gave this element."""
@@ -59,9 +61,9 @@ class Draft:
 
     def says(self, cue: str, place: int) -> bool:
         """Whether a sentence has one of the `cues` of `words/advice.*.toml`."""
-        return bool(_cue(cue, self.language).search(self.sentences[place]))
+        return self._cues[cue].search(self._lowered[place]) is not None
 
-    @property
+    @cached_property
     def language(self) -> str:
         return str(self.document.language)
 
@@ -96,12 +98,19 @@ class Draft:
         return told >= share * len(self.sentences)
 
     @cached_property
-    def _columns(self) -> dict[str, list[float]]:
-        if self.elements is None:
-            return dict.fromkeys(ELEMENTS, [0.0] * len(self.sentences))
-        return dict(zip(ELEMENTS, self.elements.T.tolist(), strict=True))
+    def _chances(self) -> dict[tuple[str, ...], list[float]]:
+        elements = np.zeros((len(self.sentences), len(ELEMENTS))) if self.elements is None else self.elements
+        return {(element,): column for element, column in zip(ELEMENTS, elements.T.tolist(), strict=True)}
+
+    @cached_property
+    def _cues(self) -> dict[str, re.Pattern[str]]:
+        return _compiled_cues(self.language)
+
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return [sentence.lower() for sentence in self.sentences]
 
 
 @cache
-def _cue(name: str, language: str) -> re.Pattern[str]:
-    return re.compile(wordlist("advice", language)["cues"][name], re.IGNORECASE)
+def _compiled_cues(language: str) -> dict[str, re.Pattern[str]]:
+    return {name: re.compile(pattern) for name, pattern in wordlist("advice", language)["cues"].items()}
