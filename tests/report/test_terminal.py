@@ -33,6 +33,7 @@ def test_an_essay(essay):
         "Feedback",
         "- Tie sentence 5 to the thesis.",
         "",
+        "Details for the teacher",
         "Parser rules relaxed (not faults in the writing)",
         "- [sentences 1, 5] one_root (more than one sentence serves no other): cost 0.50",
     ]
