@@ -135,7 +135,7 @@ class Program:
         time_limit: float | None = None,
         solver: str | None = None,
     ) -> "Marginals":
-        """Each atom's probability: exact in small components, from about `samples` worlds in others."""
+        """Each atom's probability: exact where that is cheap, and elsewhere from about `samples` worlds."""
         from mlnparse.inference.marginals.marginals import Marginals
 
         return Marginals(self.problem(evidence, Options(time_limit, solver)), samples, seed)

@@ -1,1 +1,1 @@
-"""The engine under PyTorch's autograd. Nothing outside this package is imported with torch in it."""
+"""The engine under PyTorch's autograd. It is imported only when a tensor is asked for."""

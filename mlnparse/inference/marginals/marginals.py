@@ -42,7 +42,7 @@ class Marginals:
         return self._table(predicate, 0)
 
     def errors(self, predicate: str) -> Table:
-        """Each probability's standard error, from the spread among chains; 0 where it is exact."""
+        """Each probability's standard error, from the spread among and within chains; 0 where it is exact."""
         return self._table(predicate, 1)
 
     def array(self, predicate: str) -> Array:
