@@ -100,7 +100,7 @@ def predict(network, paragraph, rules=True):
     evidence = network(paragraph)
     if not rules:
         return {name: scores.argmax(1) for name, scores in evidence.scores.items()}
-    best = RULES.solve(evidence)
+    best = RULES.solve(evidence, time_limit=5)
     return {name: torch.tensor(best.array(name).argmax(1)) for name in evidence.scores}
 
 

@@ -21,7 +21,7 @@ PROGRAMS = {
         7,
     ),
 }
-FEATURES, SECONDS, SEEDS, TESTS = 100, 1.0, 3, 30
+FEATURES, SECONDS, SEEDS, TESTS = 20, 1.5, 3, 30
 
 
 def best(program: Program, scores: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ def trial(method: Callable[[Program, Tensor], Tensor], program: Program, size: i
     torch.manual_seed(seed)
     teacher, tests = 2 * torch.randn(FEATURES) / FEATURES**0.5, torch.randn(TESTS, size, size, FEATURES)
     student = (torch.randn(FEATURES) / FEATURES**0.5).requires_grad_()
-    optimiser, spent, steps = torch.optim.Adam([student], 0.03), 0.0, 0
+    optimiser, spent, steps = torch.optim.Adam([student], 0.1), 0.0, 0
     while spent < SECONDS:
         features = torch.randn(size, size, FEATURES)
         target, start = best(program, features @ teacher), time.process_time()

@@ -103,7 +103,11 @@ def timed(method: Callable[[], Tensor], leaves: list[Tensor]) -> tuple[float, Te
 
 def compare(title: str, methods: Methods, leaves: list[Tensor]) -> None:
     first = {name: timed(method, leaves) for name, method in methods.items()}
-    rounds = [{name: timed(method, leaves)[0] for name, method in methods.items()} for _ in range(ROUNDS)]
+    # The methods take turns, and each is timed on its second call, so that none gains from the one before.
+    rounds = [
+        {name: [timed(own, leaves)[0] for _ in range(2)][1] for name, own in methods.items()}
+        for _ in range(ROUNDS)
+    ]
     print(f"{title}; first call, with grounding: {next(iter(first.values()))[0]:.0f} ms")
     for name in methods:
         median, error = sorted(own[name] for own in rounds)[ROUNDS // 2], first[name][1] - first["list"][1]
