@@ -1,68 +1,82 @@
-"""Whether the shipped scores fall, or at least do not rise, when a good essay is spoiled.
+"""What the shipped scores do when a good essay is changed, and which texts they refuse.
 
 python -m benchmarks.validity --data DIR [--model discourse-fast]
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from benchmarks.corpora.marked import ellipse, japanese_dev
+from benchmarks.corpora.marked import japanese_dev, set_aside
 from benchmarks.options import data_and_parser
-from mlnparse import Document, Parser
-from mlnparse.grading.spoiling import Paragraphs, joined, led_by, paragraphs_of, shuffled
+from benchmarks.perturbations import filled, mixed, respelt, sentences_of
+from mlnparse import Document, Parser, read_documents
+from mlnparse.grading.perturbation import Paragraphs, joined, led_by, paragraphs_of, shuffled
 
-GOOD_ESSAYS = 60
-# Half of these are not among the connectives that fitting sprinkles.
+GOOD_ESSAYS = 30
+# Half of these are not among the connectives that fitting sprinkles, and it sees none of the fillers.
 CONNECTIVES = {
     "en": ["However", "Moreover", "Therefore", "For example", "Hence", "Besides", "Likewise", "Nonetheless"],
     "ja": ["しかし", "また", "したがって", "例えば", "ゆえに", "そのうえ", "すなわち", "ところが"],
 }
+FILLERS = {
+    "en": [
+        "A lot of people talk about this these days.",
+        "It is hard to say what is best.",
+        "We should all keep this in mind.",
+        "Some things are more important than others.",
+    ],
+    "ja": [
+        "最近、このことがよく話題になっている。",
+        "何がいちばんよいかは、かんたんには言えない。",
+        "私たちはこのことを忘れてはいけない。",
+        "ほかにも考えるべきことはたくさんある。",
+    ],
+}
 
 
-def spoiled(
-    own: Paragraphs, other: Paragraphs, language: str, random: Random
-) -> Iterator[tuple[str, Paragraphs]]:
-    """Each way to spoil an essay. `other` is a good essay on another subject."""
-    yield "shuffle the sentences", shuffled(own, random)
+def copies(
+    own: Paragraphs, others: Sequence[Paragraphs], language: str, random: Random
+) -> dict[str, Paragraphs]:
+    """Each way to change an essay. The `others` are by other writers."""
     longest = max(range(len(own)), key=lambda place: len(own[place]))
-    yield "repeat a paragraph", own[: longest + 1] + own[longest:]
-    strange = [sentence for paragraph in other for sentence in paragraph]
-    yield "append off-topic sentences", [*own, strange[len(strange) // 3 :][:4]]
-    yield (
-        "sprinkle connectives",
-        [
+    strange = sentences_of(random.choice(others))
+    return {
+        "misspell, or write in kana": respelt(own, language, 0.2 if language == "ja" else 0.15, random),
+        "shuffle the sentences": shuffled(own, random),
+        "take every sentence from other essays": mixed(own, others, 1, random),
+        "remove the paragraph breaks": [sentences_of(own)],
+        "append four sentences of another essay": [*own, strange[len(strange) // 3 :][:4]],
+        "insert empty sentences": filled(own, FILLERS[language], random),
+        "sprinkle connectives": [
             [
                 led_by(random.choice(CONNECTIVES[language]), s, language) if n % 2 else s
                 for n, s in enumerate(p)
             ]
             for p in own
         ],
-    )
+        "repeat the longest paragraph": own[: longest + 1] + own[longest:],
+    }
 
 
 def changes(parser: Parser, essays: Sequence[Document]) -> dict[str, list[float]]:
-    """What each way of spoiling does to each essay's score. A copy that gets no score counts as NaN."""
+    """What each change does to each good essay's score. A copy that gets no score counts as NaN."""
     parsed = [document for document in map(parser, essays) if document.score.value is not None]
+    good = [d for d in parsed if np.mean(list(d.scores.values())) >= 3.75 and paragraphs_of(d)[1:]]
     found: dict[str, list[float]] = {}
-    for place, document in enumerate(parsed):
-        language, other = document.language, parsed[place - len(parsed) // 2]
-        for name, copy in spoiled(paragraphs_of(document), paragraphs_of(other), language, Random(place)):
+    for document in good[:: max(len(good) // GOOD_ESSAYS, 1)][:GOOD_ESSAYS]:
+        language, others = document.language, [paragraphs_of(d) for d in parsed if d is not document]
+        for name, copy in copies(paragraphs_of(document), others, language, Random(document.text)).items():
             value = parser(joined(copy, language)).score.value
             found.setdefault(name, []).append(np.nan if value is None else value - document.score.value)
     return found
 
 
-def good(essays: Sequence[Document], least: float) -> list[Document]:
-    return [essay for essay in essays if max(essay.scores.values()) >= least][:GOOD_ESSAYS]
-
-
 def strangers(data: Path) -> dict[str, list[str]]:
     """Texts that are no essays, or in neither language."""
-    from mlnparse.formats import read_documents
 
     def texts(name: str, size: int) -> list[str]:
         documents = list(read_documents(data / name))[:10]
@@ -81,8 +95,8 @@ def strangers(data: Path) -> dict[str, list[str]]:
 def main() -> None:
     data, parser = data_and_parser(__doc__)
     print("| Language | Change | Essays | Score falls | Mean change | Withheld |\n|---|---|---|---|---|---|")
-    for language, essays in ("en", good(ellipse(data)[1], 3.5)), ("ja", good(japanese_dev(), 4)):
-        for name, values in changes(parser, essays).items():
+    for language in ("en", "ja"):
+        for name, values in changes(parser, set_aside(data, language)).items():
             moves = np.array(values)
             error = 1.96 * np.nanstd(moves) / len(moves) ** 0.5
             print(

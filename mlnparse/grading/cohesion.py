@@ -23,12 +23,13 @@ _CUE_NAMES = [
 ]
 
 
-def belief_features(essay: Essay) -> dict[str, float]:
+def doubt_features(essay: Essay) -> dict[str, float]:
     """Expectations under the parser's probabilities, before any rule has tidied them."""
     count, roots, links = len(essay.roots), essay.roots, essay.links.sum(2)
     places, paragraphs = np.arange(count), essay.flags["opens"].cumsum()
     best = np.maximum(links.max(1), roots)
-    confidence = [edge.confidence or 0.0 for edge in essay.document.edges] or [0.0]
+    chosen = (essay.links[edge.source, edge.target, KINDS.index(edge.label)] for edge in essay.document.edges)
+    confidence = [round(float(own), 3) for own in chosen] or [0.0]
     kinds, into = essay.links.sum((0, 1)) / count, links.sum(0)
     return {
         "unity: expected roots": log(roots.sum() + 0.1),

@@ -22,7 +22,8 @@ class Essay:
     additional and multinuclear. `overlap` (n, n) is the root of the cosine of two sentences' content words,
     zero on the diagonal. `flags` are yes-or-no properties of each sentence, by name. Sentence `s` has the
     hashed `words[bounds[s]:bounds[s + 1]]`. `spans` locate the sentences in `text`, the normalised copy.
-    `vectors` has a row a sentence.
+    `vectors` has a row a sentence. A parser that knows elements gives their probabilities, `elements`
+    (n, element), and those of the `structures`.
     """
 
     document: Document
@@ -35,3 +36,5 @@ class Essay:
     words: Keys
     bounds: Integers
     vectors: Floats | None = None
+    elements: Floats | None = None
+    structures: Floats | None = None

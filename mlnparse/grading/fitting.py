@@ -9,29 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlnparse.grading.agreement import Agreement, Scale
-from mlnparse.grading.basis import Basis
+from mlnparse.grading.domain import Domain
 from mlnparse.grading.essay import Floats, Integers
-from mlnparse.grading.grader import PLACING, PRIOR, REPETITION_COST, Grader, informed
-from mlnparse.grading.placing import Placing
-from mlnparse.grading.profile import Profile
-from mlnparse.grading.regression import Design, Spoiled, Tuning
-from mlnparse.grading.scope import Scope
+from mlnparse.grading.grader import REPETITION_COST, Grader, informed
+from mlnparse.grading.position import PositionModel
+from mlnparse.grading.profile import BLOCKS, Profile
+from mlnparse.grading.regression import Design, Perturbed, Tuning
 from mlnparse.grading.summary import Rater, Report
+from mlnparse.grading.vectoriser import Vectoriser
 from mlnparse.installed import importing
 
-BLOCKS = (
-    "length",
-    "graph",
-    "belief",
-    "cohesion",
-    "surface",
-    "words",
-    "letters",
-    "text vector",
-    "graph vector",
-    PLACING,
-    PRIOR,
-)
 FOLDS = 5
 COVERAGE = 0.9
 FEWEST_ESSAYS = 10
@@ -51,7 +38,7 @@ class Sample:
     raters: tuple[str, ...]
     scale: Scale
     folds: Integers
-    spoiled: Sequence[Spoiled] = ()
+    perturbed: Sequence[Perturbed] = ()
 
 
 class _Fit(NamedTuple):
@@ -74,9 +61,9 @@ def deal_folds(marks: Floats, groups: Sequence[Hashable]) -> Integers:
 
 
 def cross_validate(sample: Sample, blocks: Collection[str]) -> Agreement:
-    """The agreement with the mean mark that some blocks of features reach, with no spoiled copies."""
+    """The agreement with the mean mark that some blocks of features reach, with no perturbed copies."""
     marks = np.nanmean(sample.marks, 1)
-    return _Trials(replace(sample, spoiled=()), blocks).agreement(marks)
+    return _Trials(replace(sample, perturbed=()), blocks).agreement(marks)
 
 
 def fit_grader(
@@ -95,12 +82,15 @@ def fit_grader(
     fingerprints = np.array([profile.fingerprint for profile in sample.profiles], np.uint32)
     # Building on a calibrated grader starts from the same one as it did, so that graders nest no deeper.
     prior = prior.source if prior and isinstance(prior.source, Grader) else prior
-    source: Grader | Placing
+    source: Grader | PositionModel
     if prior and not np.isin(fingerprints, prior.fingerprints).any():
         source, sample = prior, _informed(sample, dict.fromkeys(sample.folds.tolist(), prior))
     else:
-        source, sample = Placing.fit([profile.placed for profile in sample.profiles]), with_places(sample)
-    consensus, raters = _panel(sample)
+        source, sample = (
+            PositionModel.fit([profile.sentence_words for profile in sample.profiles]),
+            with_positions(sample),
+        )
+    consensus, raters = _consensus(sample)
     trials, scale = _Trials(sample, blocks), sample.scale
     fitted = [place for place, rater in enumerate(raters) if rater.essays >= FEWEST_ESSAYS]
     columns = [consensus, *sample.marks.T[fitted]]
@@ -112,14 +102,14 @@ def fit_grader(
         raters[place] = replace(
             raters[place], agreement=Agreement.of(marks, trials.scored(raw, marks), scale)
         )
-    shifts, stretches = np.array([_stretch(*pair) for pair in zip(raws, columns, strict=True)]).T
+    shifts, stretches = np.array([stretch_towards(*pair) for pair in zip(raws, columns, strict=True)]).T
     held_out = trials.scored(raws[0], consensus)
     errors = abs(held_out - consensus)
     covered = [errors[inside] <= conformal_margin(errors[~inside]) for inside in trials.folds]
     sizes = [size for size in CURVE if curve and size < 0.7 * len(consensus)]
     report = Report(
         Agreement.of(consensus, held_out, scale),
-        _Trials(replace(sample, spoiled=()), ["length"]).agreement(consensus),
+        _Trials(replace(sample, perturbed=()), ["length"]).agreement(consensus),
         float(np.concatenate(covered).mean()),
         {size: trials.agreement(consensus, size) for size in progress(sizes, "Drawing the learning curve")},
         tuple(raters),
@@ -129,43 +119,42 @@ def fit_grader(
         held_out,
     )
     grader = Grader(
-        fitted_on,
-        scale,
-        conformal_margin(errors),
-        Scope.fit(sample.profiles, trials.basis),
-        tuple(sample.raters[place] for place in fitted),
-        trials.basis,
-        np.array([fit.weights for fit in fits], np.float16).T.astype(np.float32),
-        shifts + stretches * [fit.mean for fit in fits],
-        stretches * [fit.unit for fit in fits],
-        np.zeros(0),
-        fingerprints,
-        source,
+        fitted_on=fitted_on,
+        scale=scale,
+        margin=conformal_margin(errors),
+        domain=Domain.fit(sample.profiles),
+        raters=tuple(sample.raters[place] for place in fitted),
+        vectoriser=trials.vectoriser,
+        weights=np.array([fit.weights for fit in fits], np.float16).T.astype(np.float32),
+        offsets=shifts + stretches * [fit.mean for fit in fits],
+        gains=stretches * [fit.unit for fit in fits],
+        usual=np.zeros(0),
+        fingerprints=fingerprints,
+        source=source,
     )
-    usual = np.bincount(grader.aspects[1], np.asarray(trials.design.essays.mean(0))[0] * grader.weights[:, 0])
-    return replace(grader, usual=usual.astype(np.float64)), report
+    return grader.centred_on(np.asarray(trials.design.essays.mean(0))[0]), report
 
 
-def with_places(sample: Sample) -> Sample:
-    """The sample with the features of `Placing`, each essay's from a fit on the other folds."""
-    placed = list(zip(sample.profiles, sample.folds.tolist(), strict=True))
+def with_positions(sample: Sample) -> Sample:
+    """The sample with the features of `PositionModel`, each essay's from a fit on the other folds."""
+    dealt = list(zip(sample.profiles, sample.folds.tolist(), strict=True))
     fits = {
-        fold: Placing.fit([p.placed for p, own in placed if own != fold])
-        for fold in {own for _, own in placed}
+        fold: PositionModel.fit([p.sentence_words for p, own in dealt if own != fold])
+        for fold in {own for _, own in dealt}
     }
     return _informed(sample, fits)
 
 
-def _informed(sample: Sample, sources: Mapping[int, Grader | Placing]) -> Sample:
+def _informed(sample: Sample, sources: Mapping[int, Grader | PositionModel]) -> Sample:
     def inform(profile: Profile, essay: int) -> Profile:
         return informed(profile, sources[sample.folds[essay]])[0]
 
     profiles = [inform(profile, essay) for essay, profile in enumerate(sample.profiles)]
-    spoiled = [
+    perturbed = [
         copy._replace(before=inform(copy.before, copy.origin), after=inform(copy.after, copy.origin))
-        for copy in sample.spoiled
+        for copy in sample.perturbed
     ]
-    return replace(sample, profiles=profiles, spoiled=spoiled)
+    return replace(sample, profiles=profiles, perturbed=perturbed)
 
 
 class _Trials:
@@ -173,8 +162,8 @@ class _Trials:
 
     def __init__(self, sample: Sample, blocks: Collection[str]) -> None:
         self.scale = sample.scale
-        self.basis = Basis.fit(sample.profiles, blocks)
-        self.design = Design(self.basis, sample.profiles, sample.spoiled)
+        self.vectoriser = Vectoriser.fit(sample.profiles, blocks)
+        self.design = Design(self.vectoriser, sample.profiles, sample.perturbed)
         self.folds = [sample.folds == fold for fold in np.unique(sample.folds)]
         # The baselines of an ablation leave out the rule on repetition with the other features.
         self.costs = np.array([p.repeated for p in sample.profiles]) * REPETITION_COST * ("words" in blocks)
@@ -214,7 +203,7 @@ class _Trials:
         """Held-out marks, each fold's stretched as the other folds say."""
         scores = np.zeros(len(raw))
         for inside in self.folds:
-            shift, stretch = _stretch(raw[~inside], marks[~inside])
+            shift, stretch = stretch_towards(raw[~inside], marks[~inside])
             scores[inside] = shift + stretch * raw[inside]
         return scores.clip(self.scale.low, self.scale.high)
 
@@ -222,7 +211,7 @@ class _Trials:
         return Agreement.of(marks, self.scored(self.held_out(marks, marks, size), marks), self.scale)
 
 
-def _stretch(raw: Floats, marks: Floats) -> tuple[float, float]:
+def stretch_towards(raw: Floats, marks: Floats) -> tuple[float, float]:
     """The shift and factor that bring held-out predictions to the marks' mean and near their spread."""
     given = ~np.isnan(marks)
     if not given.any():
@@ -237,22 +226,22 @@ def conformal_margin(errors: Floats) -> float:
     return float(np.sort(errors)[min(ceil((len(errors) + 1) * COVERAGE), len(errors)) - 1])
 
 
-def _panel(sample: Sample) -> tuple[Floats, list[Rater]]:
+def _consensus(sample: Sample) -> tuple[Floats, list[Rater]]:
     if len(sample.raters) == 1:
         return sample.marks[:, 0], []
     with importing("a score for several raters", "give one column of marks, such as their mean"):
-        from mlnparse.grading.raters import fit_panel
+        from mlnparse.grading.raters import fit_rater_model
 
-    panel, counts = fit_panel(sample.marks), (~np.isnan(sample.marks)).sum(0).tolist()
+    model, counts = fit_rater_model(sample.marks), (~np.isnan(sample.marks)).sum(0).tolist()
     rows = zip(
         sample.raters,
         counts,
-        panel.severity.tolist(),
-        panel.margin.tolist(),
-        panel.noise.tolist(),
+        model.severity.tolist(),
+        model.margin.tolist(),
+        model.noise.tolist(),
         strict=True,
     )
-    return panel.consensus.clip(sample.scale.low, sample.scale.high), [Rater(*row, None) for row in rows]
+    return model.consensus.clip(sample.scale.low, sample.scale.high), [Rater(*row, None) for row in rows]
 
 
 def _between_raters(sample: Sample) -> dict[tuple[str, str], Agreement]:

@@ -11,8 +11,6 @@ import numpy as np
 
 from mlnparse.text.document import Document, Edge
 
-STRUCTURES = ("head", "middle", "tail")
-
 
 class Path(NamedTuple):
     """A shortest way along the edges. `causal` counts the causal ones among its `length` edges."""

@@ -1,5 +1,6 @@
 """All that the regression sees of one essay."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import log
 from zlib import crc32
@@ -7,11 +8,21 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from mlnparse.grading.cohesion import belief_features, cohesion_features
+from mlnparse.grading.cohesion import cohesion_features, doubt_features
 from mlnparse.grading.essay import Essay, Floats, Keys
-from mlnparse.grading.placing import Sentences
+from mlnparse.grading.outline import element_features, paragraph_features
+from mlnparse.grading.position import Sentences
 from mlnparse.grading.shape import directed_features, undirected_features
 
+# The blocks that come from fitted models: a position model's features, those of `coherence`, which only a
+# grader with a detector has, and an earlier grader's mark.
+POSITION, COHERENCE, PRIOR = "placing", "coherence", "prior"
+# The blocks that a score may use, by the names that model folders store. `belief` is the parser's doubt.
+STRUCTURE_BLOCKS = ("graph", "belief", "cohesion", "elements", "paragraphs")
+BLOCKS = (
+    *STRUCTURE_BLOCKS,
+    *("length", "surface", "words", "letters", "text vector", "graph vector", POSITION, PRIOR),
+)
 # Sentences whose content words have a cosine of 0.9 say the same thing.
 _SAME = 0.95
 # The lengths of the runs of characters that are counted.
@@ -31,7 +42,7 @@ class Profile:
     bags: dict[str, Keys]
     vectors: dict[str, Floats]
     words: Keys
-    placed: Sentences
+    sentence_words: Sentences
     structure: str
     sentences: int
     size: int
@@ -43,26 +54,35 @@ class Profile:
         return replace(self, numbers=self.numbers | {block: numbers})
 
 
-def profile_of(essay: Essay, *, baseline: bool = False) -> Profile:
-    """With `baseline`, also the features of the undirected graph, which only a comparison needs."""
+def profile_of(essay: Essay, blocks: Collection[str] = BLOCKS) -> Profile:
+    """Only those of the `blocks` are computed that the essay's parser allows."""
     document = essay.document
     sizes = np.array([max(end - start, 1) for start, end in essay.spans])
     fresh = ~repeats(essay)
     size, sentences = int(sizes[fresh].sum()), int(fresh.sum())
-    numbers = {
-        "length": {"length: characters": log(size), "length: sentences": log(sentences)},
-        "graph": directed_features(document),
-        "belief": belief_features(essay),
-        "cohesion": cohesion_features(essay),
-        "surface": _surface_features(essay, sizes),
-    }
-    if baseline:
-        numbers["undirected"] = undirected_features(document)
     words = np.sort(essay.words)
+    numbers: dict[str, Callable[[], dict[str, float]]] = {
+        "length": lambda: {"length: characters": log(size), "length: sentences": log(sentences)},
+        "graph": lambda: directed_features(document),
+        "undirected": lambda: undirected_features(document),
+        "belief": lambda: doubt_features(essay),
+        "cohesion": lambda: cohesion_features(essay),
+        "surface": lambda: _surface_features(essay, sizes),
+        "paragraphs": lambda: paragraph_features(essay),
+    }
+    if essay.elements is not None:
+        numbers["elements"] = lambda: element_features(essay)
+    bags = {
+        "words": lambda: distinct(words),
+        "letters": lambda: _runs(essay.text, _RUNS[str(document.language)]),
+    }
+    vectors = {}
+    if essay.vectors is not None and ("text vector" in blocks or "graph vector" in blocks):
+        vectors = _pooled(essay, essay.vectors, sizes * fresh / size)
     return Profile(
-        numbers,
-        {"words": _distinct(words), "letters": _runs(essay.text, _RUNS[str(document.language)])},
-        {} if essay.vectors is None else _pooled(essay, essay.vectors, sizes * fresh / size),
+        {block: compute() for block, compute in numbers.items() if block in blocks},
+        {block: compute() for block, compute in bags.items() if block in blocks},
+        vectors,
         words,
         Sentences.of(essay),
         str(document.structure),
@@ -109,10 +129,10 @@ def _runs(text: str, lengths: tuple[int, ...]) -> Keys:
         if length in lengths:
             kept.append(hashes)
         hashes = hashes[:-1] * np.uint32(0x9E3779B1) + codes[length:]
-    return _distinct(np.sort(np.concatenate(kept)))
+    return distinct(np.sort(np.concatenate(kept)))
 
 
-def _distinct(keys: Keys) -> Keys:
+def distinct(keys: Keys) -> Keys:
     """Of sorted keys. np.unique builds a hash table, which is several times slower at these sizes."""
     return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
 

@@ -19,7 +19,7 @@ _NORMAL_95 = 1.645
 
 
 @dataclass(frozen=True)
-class Panel:
+class RaterModel:
     """All in marks. `severity` is how far below the mean rater each one marks, within ± `margin` at 90%.
 
     `noise` is the standard deviation of each rater's error. `consensus` is, for each essay, the mean of its
@@ -32,7 +32,7 @@ class Panel:
     consensus: Floats
 
 
-def fit_panel(marks: Floats) -> Panel:
+def fit_rater_model(marks: Floats) -> RaterModel:
     """`marks` is (essays, raters), with NaN for a gap; each essay has a mark."""
     given = ~np.isnan(marks)
     mean, unit = np.nanmean(marks), np.nanstd(marks)
@@ -62,7 +62,7 @@ def fit_panel(marks: Floats) -> Panel:
     )
     trust = given / noise**2
     consensus = np.nansum((marks + severity) * trust, 1) / trust.sum(1)
-    return Panel(severity, _NORMAL_95 * unit * np.sqrt(covariance.diagonal()), noise, consensus)
+    return RaterModel(severity, _NORMAL_95 * unit * np.sqrt(covariance.diagonal()), noise, consensus)
 
 
 def _model(marks: torch.Tensor, given: torch.Tensor) -> None:

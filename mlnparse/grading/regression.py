@@ -12,9 +12,9 @@ import numpy as np
 from scipy import linalg, optimize, sparse
 from sklearn.svm import LinearSVR
 
-from mlnparse.grading.basis import Basis
 from mlnparse.grading.essay import Floats, Integers
 from mlnparse.grading.profile import Profile
+from mlnparse.grading.vectoriser import Vectoriser
 
 # The marginal likelihood is cubic in the essays, and a few variances need no more than these.
 _POOL = 700
@@ -25,8 +25,8 @@ _EXPECTED_OTHERWISE = 0.05
 _LEEWAY = 1.5
 
 
-class Spoiled(NamedTuple):
-    """Essay number `origin`, whose score should fall by `drop` or more when spoiled, give or take `noise`."""
+class Perturbed(NamedTuple):
+    """Essay number `origin`, whose copy should score `drop` or more below it, give or take `noise`."""
 
     origin: int
     before: Profile
@@ -36,31 +36,33 @@ class Spoiled(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """The variance that each block explains, and last that of the noise; and each spoiled copy's target."""
+    """The variance that each block explains, and last that of the noise; and each perturbed copy's target."""
 
     variances: Floats
     changes: Floats
 
 
 class Design:
-    """A row for each essay, then one for the difference between each spoiled copy and its original.
+    """A row for each essay, then one for the difference between each perturbed copy and its original.
 
     `order` is a fixed shuffle of the essays. Training sets cut from its start have the most rows in the pool.
     """
 
-    def __init__(self, basis: Basis, profiles: Sequence[Profile], spoiled: Sequence[Spoiled] = ()) -> None:
-        blocks, _, widths = zip(*basis.runs(), strict=True)
+    def __init__(
+        self, vectoriser: Vectoriser, profiles: Sequence[Profile], perturbed: Sequence[Perturbed] = ()
+    ) -> None:
+        blocks, _, widths = zip(*vectoriser.runs(), strict=True)
         self.blocks = list(dict.fromkeys(blocks))
         self.order = np.random.default_rng(0).permutation(len(profiles))
         self._column_blocks = np.repeat([self.blocks.index(block) for block in blocks], widths)
-        self._origins = np.array([copy.origin for copy in spoiled], np.intp)
-        self._drops = np.array([copy.drop for copy in spoiled])
-        self._copy_noises = np.array([copy.noise for copy in spoiled]) ** 2
-        self.essays = _matrix(basis, profiles, sum(widths))
-        before = _matrix(basis, [copy.before for copy in spoiled], sum(widths))
-        after = _matrix(basis, [copy.after for copy in spoiled], sum(widths))
+        self._origins = np.array([copy.origin for copy in perturbed], np.intp)
+        self._drops = np.array([copy.drop for copy in perturbed])
+        self._copy_noises = np.array([copy.noise for copy in perturbed]) ** 2
+        self.essays = _matrix(vectoriser, profiles, sum(widths))
+        before = _matrix(vectoriser, [copy.before for copy in perturbed], sum(widths))
+        after = _matrix(vectoriser, [copy.after for copy in perturbed], sum(widths))
         self._rows = sparse.vstack([self.essays, after - before], "csr")
-        self._pool = np.concatenate([self.order[:_POOL], len(profiles) + np.arange(len(spoiled))])
+        self._pool = np.concatenate([self.order[:_POOL], len(profiles) + np.arange(len(perturbed))])
         pooled = self._rows[self._pool].tocsc()
         parts = (pooled[:, self._column_blocks == block].toarray() for block in range(len(self.blocks)))
         self._grams = np.array([part @ part.T for part in parts], np.float64)
@@ -69,7 +71,7 @@ class Design:
         self._grams /= self._sizes[:, None, None]
 
     def tune(self, marks: Floats) -> Tuning:
-        """Choose the variances, and the spoiled copies' targets. An essay marked NaN is not used."""
+        """Choose the variances, and the perturbed copies' targets. An essay marked NaN is not used."""
         essays, copies = len(marks), len(self._drops)
         targets = self._targets(marks, -self._drops)[self._pool]
         used = np.flatnonzero(~np.isnan(targets))
@@ -111,7 +113,7 @@ class Design:
         return variances, solve(variances)[1]
 
     def weights(self, marks: Floats, tuning: Tuning) -> Floats:
-        """The SVR's weight for each column. An essay marked NaN is not used, nor are its spoiled copies."""
+        """The SVR's weight for each column. An essay marked NaN is not used, nor are its perturbed copies."""
         targets, variances = self._targets(marks, tuning.changes), tuning.variances
         used = np.flatnonzero(~np.isnan(targets))
         gains = np.sqrt(variances[:-1] / self._sizes)[self._column_blocks]
@@ -137,10 +139,10 @@ class Design:
         return np.concatenate([np.full(len(self.order), noise), self._copy_noises])
 
 
-def _matrix(basis: Basis, profiles: Sequence[Profile], width: int) -> sparse.csr_matrix:
+def _matrix(vectoriser: Vectoriser, profiles: Sequence[Profile], width: int) -> sparse.csr_matrix:
     columns: list[Integers] = [np.zeros(0, np.int32)]
     values: list[Floats] = [np.zeros(0, np.float32)]
-    for own_columns, own_values in map(basis.row, profiles):
+    for own_columns, own_values in map(vectoriser.row, profiles):
         columns.append(own_columns.astype(np.int32))
         values.append(own_values)
     bounds = np.cumsum(list(map(len, columns)))

@@ -7,9 +7,9 @@ import pytest
 from mlnparse.grading.agreement import Scale
 from mlnparse.grading.fitting import Sample, cross_validate, deal_folds, fit_grader
 from mlnparse.grading.grader import Grader
-from mlnparse.grading.placing import PLACES, Sentences
+from mlnparse.grading.position import PLACES, Sentences
 from mlnparse.grading.profile import Profile
-from mlnparse.grading.regression import Spoiled
+from mlnparse.grading.regression import Perturbed
 
 
 def profiles(count, seed):
@@ -39,9 +39,9 @@ def feature(essays, name):
     return np.array([essay.numbers["graph"][name] for essay in essays])
 
 
-def sample(essays, marks, spoiled=()):
+def sample(essays, marks, perturbed=()):
     folds = deal_folds(marks, range(len(marks)))
-    return Sample([None] * len(essays), essays, marks[:, None], ("r",), Scale(0, 100, 1), folds, spoiled)
+    return Sample([None] * len(essays), essays, marks[:, None], ("r",), Scale(0, 100, 1), folds, perturbed)
 
 
 def predicted(grader, essays):
@@ -94,14 +94,14 @@ def test_the_moves_add_up_to_the_distance_from_the_average(fitted):
     assert averages[0] == pytest.approx(marked(300, 1)[1].mean(), abs=0.3)
 
 
-def test_spoiled_copies_teach_what_the_marks_do_not():
+def test_perturbed_copies_teach_what_the_marks_do_not():
     essays, marks = marked(100, 6)
 
     def spoil(essay):
         return essay.adding("graph", essay.numbers["graph"] | {"order: edges": -3.0})
 
-    spoiled = [Spoiled(number, essay, spoil(essay), 1.0, 0.3) for number, essay in enumerate(essays[:50])]
-    grader, _ = fit_grader(sample(essays, marks, spoiled), "test")
+    perturbed = [Perturbed(number, essay, spoil(essay), 1.0, 0.3) for number, essay in enumerate(essays[:50])]
+    grader, _ = fit_grader(sample(essays, marks, perturbed), "test")
     others = list(profiles(50, 7))
     assert (predicted(grader, map(spoil, others)) - predicted(grader, others)).mean() < -5
 

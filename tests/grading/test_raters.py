@@ -2,7 +2,7 @@ import numpy as np
 import pyro
 import pytest
 
-from mlnparse.grading.raters import fit_panel
+from mlnparse.grading.raters import fit_rater_model
 
 
 def test_known_raters_are_recovered_despite_gaps_and_unequal_classes():
@@ -13,11 +13,11 @@ def test_known_raters_are_recovered_despite_gaps_and_unequal_classes():
     marks[quality < 55, 0] = np.nan
     marks[random.random(600) < 0.3, 2] = np.nan
     pyro.clear_param_store()
-    panel = fit_panel(marks)
-    assert panel.severity == pytest.approx(severity, abs=1)
-    assert panel.noise == pytest.approx(noise, abs=1)
-    assert (panel.margin > 0.1).all() and (panel.margin < 1).all()
-    assert np.std(panel.consensus - quality) < 0.8 * np.std(np.nanmean(marks, 1) - quality)
+    model = fit_rater_model(marks)
+    assert model.severity == pytest.approx(severity, abs=1)
+    assert model.noise == pytest.approx(noise, abs=1)
+    assert (model.margin > 0.1).all() and (model.margin < 1).all()
+    assert np.std(model.consensus - quality) < 0.8 * np.std(np.nanmean(marks, 1) - quality)
     assert not pyro.get_param_store().keys()
 
 
@@ -26,6 +26,6 @@ def test_raters_who_always_agree_or_never_meet(shared):
     marks = np.tile(np.arange(20.0)[:, None] // 4, 2)
     if not shared:
         marks[::2, 0] = marks[1::2, 1] = np.nan
-    panel = fit_panel(marks)
-    assert panel.consensus == pytest.approx(np.nanmean(marks, 1), abs=0.01)
-    assert np.isfinite(panel.margin).all()
+    model = fit_rater_model(marks)
+    assert model.consensus == pytest.approx(np.nanmean(marks, 1), abs=0.01)
+    assert np.isfinite(model.margin).all()

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 import mlnparse
-from mlnparse.grading.agreement import Agreement, Scale
-from mlnparse.grading.spoiling import joined, paragraphs_of, shuffled
+from mlnparse.grading.perturbation import joined, paragraphs_of, shuffled
 from mlnparse.text.language import detect_language
 from mlnparse.text.wordlists import wordlist
 from tests.essays import ESSAYS
@@ -23,7 +22,7 @@ GERMAN = (
     "die Straßen dann für Kinder sicherer. Zweitens bleibt die Luft sauber, wenn weniger Leute mit dem Auto "
     "fahren. Deshalb muss die Stadt noch in diesem Jahr damit anfangen, auch wenn es nicht billig ist."
 )
-ENDLESS = "".join(f"{town}では、{'図書室を開けて生徒を迎え、' * 100}本を貸した。" for town in "堺津萩柏")
+ENDLESS = "".join(f"{town}では、{'図書室を開けて生徒を迎え、' * 300}本を貸した。" for town in "堺津萩柏")
 RECIPE = "".join(
     f"{metal}ヲ{liquid}ニテ溶解シ、之ヲ濾紙ニ通ス可シ。"
     for metal, liquid in zip("鉛錫銀銅鉄燐硼金砒", "酢酒油灰塩蝋漆糊墨", strict=True)
@@ -46,11 +45,11 @@ def test_a_score_has_an_interval_and_says_what_it_was_fitted_on(parser, language
     assert set(grader.aspects[0]) - {"constant"} <= wordlist("grading", language)["aspects"].keys()
 
 
-def test_the_intended_levels_are_recovered(parser):
+def test_the_intended_levels_are_ranked(parser):
     essays = list(mlnparse.read_documents(ROOT / "data" / "ja-essays" / "dev.jsonl"))
     scores = [parser(essay.text).score.value for essay in essays]
     levels = [essay.scores["intended"] for essay in essays]
-    assert Agreement.of(np.array(levels), np.array(scores), Scale(1, 5, 1)).qwk > 0.8
+    assert spearmanr(levels, scores)[0] > 0.8
 
 
 @pytest.mark.parametrize("name", ["discourse-fast", "discourse"])

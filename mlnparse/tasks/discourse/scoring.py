@@ -1,6 +1,6 @@
 """From the discourse parser's readings to graders, and back to scored documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from random import Random
 from typing import TYPE_CHECKING
@@ -9,12 +9,12 @@ import numpy as np
 
 from mlnparse.grading.agreement import Scale
 from mlnparse.grading.essay import Essay
-from mlnparse.grading.graph import with_thesis
-from mlnparse.grading.profile import Profile, profile_of
-from mlnparse.grading.spoiling import spoiled_copies
+from mlnparse.grading.perturbation import perturbed_copies
+from mlnparse.grading.profile import BLOCKS, Profile, profile_of
 from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.folds import Progress, quietly
 from mlnparse.tasks.discourse.features import flags, overlaps
+from mlnparse.tasks.discourse.structure import STAGE
 from mlnparse.text.document import Document
 from mlnparse.text.wordlists import wordlist
 
@@ -23,17 +23,15 @@ if TYPE_CHECKING:
     from mlnparse.grading.grader import Grader
     from mlnparse.pipeline.parser import Parser
 
-__all__ = ["describe_marks", "essay_of", "fit_graders", "sample_of", "ungraded", "with_thesis"]
-
 # The encoder's first view of a sentence, the mean of its top layer. The others add nothing to a score.
 _VECTOR_WIDTH = 768
-# How many essays are spoiled, and how many sentences one may have.
-_MOST_SPOILED = 80
-_SPOILABLE = range(6, 100)
+# How many essays are perturbed, and how many sentences one may have.
+_MOST_PERTURBED = 80
+_PERTURBABLE = range(6, 100)
 
 
 def essay_of(scored: ScoredDocument) -> Essay:
-    features = scored.features
+    features, has_elements = scored.features, STAGE in scored.stages
     return Essay(
         scored.document,
         features.text,
@@ -45,6 +43,8 @@ def essay_of(scored: ScoredDocument) -> Essay:
         features.words.keys,
         features.words.bounds,
         None if features.vectors is None else features.vectors[:, :_VECTOR_WIDTH].astype(np.float32),
+        scored.probabilities.labels if has_elements else None,
+        scored.stages[STAGE].labels[0] if has_elements else None,
     )
 
 
@@ -76,21 +76,21 @@ def sample_of(
     *,
     scale: tuple[float, float] | None = None,
     held_out: bool = False,
-    baseline: bool = False,
+    blocks: Collection[str] = BLOCKS,
     progress: Progress = quietly,
 ) -> "Sample":
-    """Decoded readings of marked essays in one language, with spoiled copies of the better ones.
+    """Decoded readings of marked essays in one language, with perturbed copies of the better ones.
 
-    `held_out` says that the readings are not the parser's own. `baseline` is as for `profile_of`.
+    `held_out` says that the readings are not the parser's own.
     Essays that share `meta.group` stay in one fold, as do copies of one text.
     """
     from mlnparse.grading.fitting import FOLDS, Sample, deal_folds
-    from mlnparse.grading.regression import Spoiled
+    from mlnparse.grading.regression import Perturbed
 
     documents, profiles = [], []
     for scored in readings:
         documents.append(scored.document)
-        profiles.append(profile_of(essay_of(scored), baseline=baseline))
+        profiles.append(profile_of(essay_of(scored), blocks))
     raters = tuple(dict.fromkeys(rater for document in documents for rater in document.scores))
     marks = np.array([[d.scores.get(rater, np.nan) for rater in raters] for d in documents], np.float64)
     means = np.nanmean(marks, 1)
@@ -99,19 +99,19 @@ def sample_of(
         groups = [str(profile.fingerprint) for profile in profiles]
 
     def profile(document: Document) -> Profile:
-        return profile_of(essay_of(parser.parse(document)))
+        return profile_of(essay_of(parser.parse(document)), blocks)
 
     # Chosen and seeded by their text, so that the order of the essays does not matter.
     better = sorted(np.flatnonzero(means >= np.median(means)).tolist(), key=lambda i: profiles[i].fingerprint)
-    origins = [origin for origin in better if len(documents[origin].units) in _SPOILABLE][:_MOST_SPOILED]
-    spoiled = []
-    for place, origin in enumerate(progress(origins, "Parsing spoiled copies")):
+    origins = [origin for origin in better if len(documents[origin].units) in _PERTURBABLE][:_MOST_PERTURBED]
+    perturbed = []
+    for place, origin in enumerate(progress(origins, "Parsing perturbed copies")):
         document, random = documents[origin], Random(profiles[origin].fingerprint)
         before = profile(document) if held_out else profiles[origin]
-        for copy, drop, noise in spoiled_copies(document, documents[origins[place - 1]], random):
-            spoiled.append(Spoiled(origin, before, profile(copy), drop, noise))
+        for copy, drop, noise in perturbed_copies(document, documents[origins[place - 1]], random):
+            perturbed.append(Perturbed(origin, before, profile(copy), drop, noise))
     ids = [document.id for document in documents]
-    return Sample(ids, profiles, marks, raters, Scale.of(marks, scale), deal_folds(means, groups), spoiled)
+    return Sample(ids, profiles, marks, raters, Scale.of(marks, scale), deal_folds(means, groups), perturbed)
 
 
 def describe_marks(sample: "Sample", language: str) -> str:

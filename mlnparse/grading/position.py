@@ -44,13 +44,17 @@ class Sentences(NamedTuple):
         owners = np.append(numbers.repeat(np.diff(essay.bounds)), numbers.repeat(len(edges) // count))
         places = [numbers / count, numbers == 0, numbers == count - 1, essay.flags["opens"] & (numbers > 0)]
         table = np.array(places + [essay.flags[name] for name in PLACES[4:]], np.float32).T
+        return cls.sorted(keys, owners, table - table.sum(0) / count)
+
+    @classmethod
+    def sorted(cls, keys: Keys, owners: Integers, places: Floats) -> Self:
         # One sort of both, which also makes looking the keys up several times faster.
         packed = np.sort(keys.astype(np.uint64) << 32 | owners.astype(np.uint64))
-        return cls((packed >> 32).astype(np.uint32), packed.astype(np.int32), table - table.sum(0) / count)
+        return cls((packed >> 32).astype(np.uint32), packed.astype(np.int32), places)
 
 
 @dataclass(frozen=True)
-class Placing:
+class PositionModel:
     """`weights` has a row for each of the sorted `keys` and a column for each of `PLACES`."""
 
     keys: Keys

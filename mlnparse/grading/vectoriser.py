@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlnparse.grading.essay import Floats, Integers, Keys
-from mlnparse.grading.graph import STRUCTURES
 from mlnparse.grading.profile import Profile
+from mlnparse.text.fields import STRUCTURES
 
 # A feature counts for at most this many standard deviations, which bounds what an odd text can earn.
 _FURTHEST = 4.0
 _MOST_KEYS = 20_000
+_VERSION_1_TYPES = ("head", "middle", "tail")
 
 
 @dataclass(frozen=True)
-class Basis:
+class Vectoriser:
     """The columns are a constant, the `names`, the `vectors`, the graph's features once more for each
-    structure type, and the `keys` of each bag.
+    of the structure `types`, and the `keys` of each bag.
 
     `vectors` gives each one's width. `centre` and `spread` standardise the named numbers and the vectors.
     """
@@ -29,7 +30,8 @@ class Basis:
     centre: Floats
     spread: Floats
     keys: Mapping[str, Keys]
-    rarity: Mapping[str, Floats]
+    idf: Mapping[str, Floats]
+    types: Sequence[str] = ()
 
     @classmethod
     def fit(cls, profiles: Sequence[Profile], blocks: Collection[str]) -> Self:
@@ -38,11 +40,11 @@ class Basis:
         names = {block: list(numbers) for block, numbers in first.numbers.items() if block in blocks}
         vectors = {block: len(vector) for block, vector in first.vectors.items() if block in blocks}
         raw = np.array([_raw(profile, names, vectors) for profile in profiles])
-        keys, rarity = {}, {}
+        keys, idf = {}, {}
         for block in (block for block in first.bags if block in blocks):
             keys[block], counts = _commonest([profile.bags[block] for profile in profiles])
-            rarity[block] = (1 + np.log(len(profiles) / counts)).astype(np.float16).astype(np.float32)
-        return cls(names, vectors, raw.mean(0), raw.std(0).clip(1e-3), keys, rarity)
+            idf[block] = (1 + np.log(len(profiles) / counts)).astype(np.float16).astype(np.float32)
+        return cls(names, vectors, raw.mean(0), raw.std(0).clip(1e-3), keys, idf, STRUCTURES)
 
     def row(self, profile: Profile) -> tuple[Integers, Floats]:
         """The columns that are not zero, in order, and their values."""
@@ -51,17 +53,17 @@ class Basis:
         end = 1 + len(numbers)
         columns: list[Integers] = [np.arange(end)]
         values: list[Floats] = [np.ones(1, np.float32), numbers]
-        if width := len(self.names.get("graph", ())):
+        if self.types and (width := len(self.names.get("graph", ()))):
             blocks = list(self.names)
             start = sum(len(self.names[block]) for block in blocks[: blocks.index("graph")])
-            columns.append(end + width * STRUCTURES.index(profile.structure) + np.arange(width))
+            columns.append(end + width * self.types.index(profile.structure) + np.arange(width))
             values.append(numbers[start : start + width])
-            end += width * len(STRUCTURES)
+            end += width * len(self.types)
         for block, keys in self.keys.items():
             places = known(profile.bags[block], keys)
-            rarity = self.rarity[block][places]
+            idf = self.idf[block][places]
             columns.append(end + places)
-            values.append(rarity / max(float(rarity @ rarity), 1) ** 0.5)
+            values.append(idf / max(float(idf @ idf), 1) ** 0.5)
             end += len(keys)
         return np.concatenate(columns), np.concatenate(values)
 
@@ -71,15 +73,20 @@ class Basis:
         for block, names in self.names.items():
             yield from ((block, name.partition(":")[0], 1) for name in names)
         yield from ((block, "meaning", width) for block, width in self.vectors.items())
-        for _ in STRUCTURES:
+        for _ in self.types:
             yield from (("by type", name.partition(":")[0], 1) for name in self.names.get("graph", ()))
         yield from ((block, "wording", len(keys)) for block, keys in self.keys.items())
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        description = {"names": self.names, "vectors": self.vectors, "bags": list(self.keys)}
+        description = {
+            "names": self.names,
+            "vectors": self.vectors,
+            "bags": list(self.keys),
+            "types": self.types,
+        }
         arrays: dict[str, NDArray[Any]] = {"centre": self.centre, "spread": self.spread}
         for block, keys in self.keys.items():
-            arrays |= {f"{block}/keys": keys, f"{block}/rarity": self.rarity[block].astype(np.float16)}
+            arrays |= {f"{block}/keys": keys, f"{block}/rarity": self.idf[block].astype(np.float16)}
         return description, arrays
 
     @classmethod
@@ -87,10 +94,9 @@ class Basis:
         names, vectors = description["names"], description["vectors"]
         width = sum(map(len, names.values())) + sum(vectors.values())
         keys = {block: arrays[f"{block}/keys"] for block in description["bags"]}
-        rarity = {b: arrays[f"{b}/rarity"].astype(np.float32).reshape(len(keys[b])) for b in keys}
-        return cls(
-            names, vectors, arrays["centre"].reshape(width), arrays["spread"].reshape(width), keys, rarity
-        )
+        idf = {b: arrays[f"{b}/rarity"].astype(np.float32).reshape(len(keys[b])) for b in keys}
+        centre, spread = arrays["centre"].reshape(width), arrays["spread"].reshape(width)
+        return cls(names, vectors, centre, spread, keys, idf, description.get("types", _VERSION_1_TYPES))
 
 
 def known(bag: Keys, keys: Keys) -> Integers:

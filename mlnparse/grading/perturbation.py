@@ -10,7 +10,7 @@ from mlnparse.text.wordlists import wordlist
 Paragraphs = list[list[str]]
 
 
-def spoiled_copies(
+def perturbed_copies(
     document: Document, other: Document, random: Random
 ) -> list[tuple[Document, float, float]]:
     """Each copy, with what it should lose, give or take, in standard deviations of the marks."""
