@@ -1,0 +1,31 @@
+"""The shipped models' advice on essays that were written to show one thing each, and never trained on."""
+
+import pytest
+
+import mlnparse
+from mlnparse.text.fields import SCORE_REMARKS
+from tests.essays import CASES_FOLDER
+
+
+@pytest.fixture(scope="module", params=["discourse-fast", "discourse"])
+def parser(request):
+    return mlnparse.load(request.param)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("sokatsu", []),
+        ("sokatsu_dakara", []),
+        ("sokatsu_one_paragraph", ["split_paragraph"]),
+        ("sokatsu_no_conclusion", ["no_conclusion"]),
+        ("chugaku", []),
+        ("off_topic", ["off_topic"]),
+        ("organised_clean", []),
+        ("organised_misspelt", []),
+    ],
+)
+def test_each_essay_gets_its_own_advice_and_one_strength(parser, name, changes):
+    document = parser((CASES_FOLDER / "essays" / f"{name}.txt").read_text("utf-8"))
+    kinds = [remark.kind for remark in document.feedback if remark.kind not in SCORE_REMARKS]
+    assert kinds == [*changes, "strength"]
