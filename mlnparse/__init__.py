@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mlnparse.tasks.discourse.calibration import calibrate
     from mlnparse.text.document import Document
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the engine starts without the text stack and the reverse.
 _HOMES = {
