@@ -239,4 +239,4 @@ def test_sampled_marginals_are_within_their_errors(monkeypatch):
             if error := found.errors(name)[args]:
                 misses.append(abs(found[name][args] - probability) / error)
     assert len(misses) > 100 and refused <= PROGRAMS // 200
-    assert np.mean(np.array(misses) < 2.4) > 0.9 and 0.3 < np.mean(misses) < 1.2
+    assert max(misses) < 4 and np.mean(np.array(misses) < 2) > 0.9 and 0.3 < np.mean(misses) < 1.2
