@@ -16,9 +16,11 @@ from mlnparse.errors import InputError
 from mlnparse.formats import dot, jsonl, rsd
 from mlnparse.formats.inputs import MANIFEST, AnyPath, refuse_overwrite
 from mlnparse.formats.journal import json_lines
+from mlnparse.formats.source import Failure
 from mlnparse.formats.stamps import Stamp
 from mlnparse.formats.writers import FolderWriter, Job, StreamWriter, Writer
 from mlnparse.text.document import Document
+from mlnparse.text.messages import translated
 from mlnparse.text.record import STAMP
 
 OUTPUT_FORMATS = ("text", "tree", "json", "html", "csv", "xlsx", "brat", "rsd", "dot")
@@ -94,7 +96,7 @@ def _open(format: str, job: Job) -> Writer:
         )
         return StreamWriter(job, lambda document, _, first: "\n" * (not first) + view(document), None)
     if format == "html":
-        return StreamWriter(job, _section, _sections)
+        return StreamWriter(job, _section, _sections, partial(_failed_section, job.locale))
     if format == "csv":
         from mlnparse.formats.csv_writer import CsvWriter
 
@@ -147,6 +149,13 @@ def _section(document: Document, stamp: str, first: bool) -> str:
 
     section = render_section(document).removesuffix("\n") + (stamp and f"<!-- {STAMP} {stamp} -->") + "\n"
     return page_start(document) + section if first else section
+
+
+def _failed_section(locale: str, failure: Failure) -> str:
+    from mlnparse.report.html import render_failure
+
+    document = Document("", failure.id, locale, meta=failure.meta or {})
+    return render_failure(document, translated(str(failure.error), locale))
 
 
 def _sections(stream: IO[bytes]) -> Iterator[tuple[str, Stamp]]:

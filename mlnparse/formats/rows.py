@@ -20,7 +20,7 @@ ERROR = "error"
 _SCORE_COLUMNS = ("score", "score_low", "score_high", "score_withheld", "score_fitted_on")
 _ESSAY_COLUMNS = ("feedback", "thesis", "structure", "outline", "score_details")
 _LAST_COLUMNS = ("language", "unit_count", "unit_labels", "edges", "proven_optimal", "text")
-_OUR_COLUMNS = {"id", "key_units", ERROR, STAMP, *_ESSAY_COLUMNS, *_SCORE_COLUMNS, *_LAST_COLUMNS}
+_OUR_COLUMNS = {"id", "own_mark", "key_units", ERROR, STAMP, *_ESSAY_COLUMNS, *_SCORE_COLUMNS, *_LAST_COLUMNS}
 
 # What a spreadsheet takes for a formula, also behind spaces and, in Japanese, at full width.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -30,6 +30,8 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 def to_row(document: Document) -> dict[str, Value]:
     """The id, the user's own columns, the results and the text. Units are numbered from 1."""
     row = _users_cells(document.id, (*document.meta.items(), *document.scores.items()))
+    if document.corrections.mark is not None:
+        row["own_mark"] = document.corrections.mark
     if score := document.score:
         numbers = (score.value, *(score.interval or (None, None)))
         rounded = (None if number is None else round(float(number), 2) for number in numbers)

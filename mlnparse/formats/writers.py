@@ -31,6 +31,11 @@ class Job(NamedTuple):
     locale: str
 
 
+def _stamped(document: Document) -> str:
+    """What a result is made from: new corrections make another text."""
+    return document.text + (json.dumps(document.to_dict()["corrections"]) if document.corrections else "")
+
+
 class Writer:
     """Takes documents in order. `done` counts the ids that a resumed output held when it was opened."""
 
@@ -54,7 +59,7 @@ class Writer:
                 if held and held[0] is None:
                     del held[0]
                 yield item
-            elif same := [digest for digest in (Stamp().of(item.text).text, "") if digest in held]:
+            elif same := [digest for digest in (Stamp().of(_stamped(item)).text, "") if digest in held]:
                 held.remove(same[0])
                 self.kept += 1
             else:
@@ -63,10 +68,10 @@ class Writer:
     def write(self, document: Document) -> None:
         """Add a document. It is in the output when this returns."""
         with writing(self.path or "standard output"):
-            self._write(document, str(self._job.stamp.of(document.text)) if self.resumable else "")
+            self._write(document, str(self._job.stamp.of(_stamped(document))) if self.resumable else "")
 
     def write_failure(self, failure: Failure) -> None:
-        """Keep the place of a document that failed. Only tables do."""
+        """Keep the place of a document that failed. Only tables and reports do."""
 
     def close(self) -> None:
         """Finish the output. If there was no document to write, an older output stays as it is."""
@@ -116,7 +121,7 @@ class StreamWriter(Writer):
     """Documents one after another in one file.
 
     `render` is given a document, its stamp and whether it is the first. `scan` finds the ids and stamps in
-    what it wrote; without that the file cannot be resumed.
+    what it wrote; without that the file cannot be resumed. `render_failure` keeps the place of a failure.
     """
 
     def __init__(
@@ -124,8 +129,10 @@ class StreamWriter(Writer):
         job: Job,
         render: Callable[[Document, str, bool], str],
         scan: Callable[[IO[bytes]], Iterator[tuple[str, Stamp]]] | None,
+        render_failure: Callable[[Failure], str] = lambda failure: "",
     ) -> None:
         self._render, self.resumable = render, scan is not None
+        self._render_failure, self._waiting = render_failure, ""
         super().__init__(job, job.destination.path if job.destination else None)
         if job.resume:
             if scan is None:
@@ -133,8 +140,17 @@ class StreamWriter(Writer):
             for name, stamp in self._journal.recover(scan):
                 self._hold(name, stamp)
 
+    def write_failure(self, failure: Failure) -> None:
+        self._waiting += self._render_failure(failure)
+        # Failures alone are no reason to replace an earlier result.
+        if self._waiting and self._journal.size:
+            with writing(self.path or "standard output"):
+                self._journal.append(self._waiting)
+            self._waiting = ""
+
     def _write(self, document: Document, stamp: str) -> None:
-        self._journal.append(self._render(document, stamp, not self._journal.size))
+        self._journal.append(self._render(document, stamp, not self._journal.size) + self._waiting)
+        self._waiting = ""
 
 
 class FolderWriter(Writer):

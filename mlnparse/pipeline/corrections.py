@@ -134,7 +134,7 @@ def _rescored(task: Task, pipeline: Pipeline, scored: ScoredDocument, favour: Fa
             favour(own, np.append(beliefs.edges[rows], beliefs.roots[source]), right)
             scores.edges[rows], scores.roots[source] = own[:-1].reshape(-1, len(labels.kinds)), own[-1]
     fresh = ScoredDocument.of(scored.document, scored.features, scores, pipeline.scorer.shape)
-    return task.with_stages(replace(scored, probabilities=fresh.probabilities), pipeline)
+    return task.with_stages(replace(fresh, stages=scored.stages), pipeline)
 
 
 def _allows(edges: list[CorrectedEdge], target: int | None, kind: str | None) -> bool:

@@ -87,8 +87,13 @@ def with_rules(
 class GradedTask(Protocol):
     """A task that also comments on each text, and scores it where the model has a grader."""
 
-    def grade(self, scored: ScoredDocument, grader: "Grader | None") -> Document:
-        """The document, already decoded, with its feedback and any score."""
+    def grade(
+        self, scored: ScoredDocument, grader: "Grader | None", certain: ScoredDocument | None = None
+    ) -> Document:
+        """The document, already decoded, with its feedback and any score.
+
+        `certain` is the same with no doubt left about what a person has corrected.
+        """
 
     def fit_graders(
         self, parser: "Parser", held_out: Sequence[ScoredDocument], progress: Progress
@@ -139,7 +144,8 @@ class Parser:
         document = overlaid(infer(task, pipeline, certain, self.time_limit, self.solver, self.explain))
         grader = self.model.graders.get(given.language or "")
         if isinstance(task, GradedTask):
-            document = task.grade(replace(redirected(task, pipeline, scored), document=document), grader)
+            scored = replace(redirected(task, pipeline, scored), document=document)
+            document = task.grade(scored, grader, replace(certain, document=document))
         if self.model.graders and not grader:
             reason = f"this model's score was fitted on no essays in this language ({given.language})"
             document = replace(document, score=Score(None, withheld=reason))

@@ -56,6 +56,18 @@ def central_units(document: Document) -> list[int]:
     return [at for at, unit in enumerate(document.units) if at == document.thesis or unit.label in labels]
 
 
+def support_of(document: Document, central: int) -> list[int]:
+    """What serves a thesis, with all that is parallel to that; or the claims of a major claim."""
+    found = {edge.source for edge in document.edges if edge.target == central}
+    if central != document.thesis:
+        attached = {edge.source for edge in document.edges}
+        found |= set(range(len(document.units))) - attached - set(central_units(document))
+    equals = [(edge.source, edge.target) for edge in document.edges if edge.label == "multinuclear"]
+    while more := {end for pair in equals if found.intersection(pair) for end in pair} - found:
+        found |= more
+    return sorted(found - {central})
+
+
 def detached(document: Document) -> set[int]:
     """The sentences besides the thesis that serve no other. With elements, any may be a root."""
     if document.thesis is None or has_elements(document):

@@ -19,9 +19,10 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from mlnparse.report import graph
-from mlnparse.report.forest import Forest, central_units, detached
+from mlnparse.report.forest import Forest, central_units, detached, support_of
+from mlnparse.report.names import name_of, other_id
 from mlnparse.report.outline import has_elements, headings_above, left_out, outline, passages
-from mlnparse.report.overview import table_row
+from mlnparse.report.overview import failure_row, table_row
 from mlnparse.report.rows import text_rows
 from mlnparse.report.wording import Wording, mark, percent
 from mlnparse.text.document import Document, Score
@@ -29,6 +30,7 @@ from mlnparse.text.plain import one_line
 
 OPENING = "<!doctype html><!-- mlnparse report -->"
 _SECTION = re.compile(r'<article data-id="([^"]*)"')
+_FAILURE = b"<article data-failed="
 _END_OF_START = b"<!-- reports -->\n"
 
 
@@ -51,10 +53,10 @@ def render_fragment(document: Document) -> str:
 def page_start(first: Document) -> str:
     """All that comes before the sections. The first document gives the language of the batch's table."""
     say = Wording(first)
-    script = _source("links.js") + _source("batch.js")
+    script = page_script() + _source("batch.js")
     start = _template("page.html").render(
         say=say,
-        style=Markup(_style() + _source("page.css")),
+        style=Markup(page_style()),
         script=Markup(script),
         digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -86,11 +88,30 @@ def render_section(document: Document) -> str:
         view,
         document=document,
         say=say,
+        name=name_of(document),
+        other_id=other_id(document),
         # As JSON, which keeps any id exact for resuming.
         id=json.dumps(document.id or ""),
         table_row=json.dumps(table_row(say), ensure_ascii=False, default=float),
     )
     return section + "\n"
+
+
+def render_failure(document: Document, reason: str) -> str:
+    """A line in the place of a document that could not be read or parsed. `sections` passes over it."""
+    say = Wording(document)
+    row = json.dumps(failure_row(say, reason), ensure_ascii=False)
+    values = {"id": json.dumps(document.id or ""), "name": name_of(document), "reason": reason}
+    return _template("failure.html").render(values, say=say, table_row=row) + "\n"
+
+
+def page_style() -> str:
+    return _style() + _source("page.css") + _source("print.css")
+
+
+def page_script() -> str:
+    """What lights the links, and the function that draws a batch's table."""
+    return _source("links.js") + _source("table.js")
 
 
 def sections(stream: IO[bytes]) -> Iterator[tuple[str, str]]:
@@ -104,7 +125,7 @@ def sections(stream: IO[bytes]) -> Iterator[tuple[str, str]]:
         raise ValueError("not a report")
     if _END_OF_START in lines:
         for line in lines:
-            if line.endswith(b"\n"):
+            if line.endswith(b"\n") and not line.startswith(_FAILURE):
                 if not (match := _SECTION.match(line.decode())):
                     raise ValueError("not a section of a report")
                 yield json.loads(unescape(match[1])), line.decode()
@@ -125,7 +146,7 @@ def _template(name: str) -> Template:
     environment = Environment(
         loader=FunctionLoader(_source), autoescape=True, finalize=_inert, undefined=StrictUndefined
     )
-    environment.globals |= {"mark": mark, "percent": percent, "along": _along}
+    environment.globals |= {"mark": mark, "percent": percent, "along": _along, "support": support_of}
     return environment.get_template(name)
 
 

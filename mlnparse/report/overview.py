@@ -3,16 +3,25 @@
 from typing import Any
 
 from mlnparse.report.forest import central_units, detached
+from mlnparse.report.names import name_of, other_id
 from mlnparse.report.outline import has_elements, outline
 from mlnparse.report.wording import Wording, mark
 from mlnparse.text.plain import one_line
 
 
+def failure_row(say: Wording, reason: str) -> dict[str, Any]:
+    cells = {"document": name_of(say.document) or say("untitled"), "notes": reason}
+    return {"cells": {key: one_line(cell) for key, cell in cells.items()}, "failed": True}
+
+
 def table_row(say: Wording) -> dict[str, Any]:
-    """What batch.js reads. A cell is a text, a number, or a text with the number that it sorts by."""
+    """What table.js reads. A cell is a text, a number, or a text with the number that it sorts by."""
     document, score = say.document, say.document.score
-    cells: dict[str, Any] = {"document": document.id or say("untitled"), f"{say.unit}s": len(document.units)}
-    row: dict[str, Any] = {"cells": cells}
+    cells: dict[str, Any] = {"document": name_of(document) or say("untitled")}
+    cells[f"{say.unit}s"] = len(document.units)
+    row: dict[str, Any] = {"cells": cells, "id": one_line(other_id(document)), "language": say.language}
+    if document.corrections.mark is not None:
+        cells["mark"] = [f"{document.corrections.mark:g}", document.corrections.mark]
     if score and score.value is not None:
         cells["score"] = [mark(score.value, score), score.value]
         if score.interval:

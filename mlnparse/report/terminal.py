@@ -194,6 +194,8 @@ def _summary(say: Wording) -> list[tuple[str, str]]:
         ]
     elif score:
         rows.append((say("withheld"), say.withheld(score)))
+    if document.corrections.mark is not None:
+        rows.append((say("own_mark"), f"{document.corrections.mark:g}"))
     rows.append((say("time_limit"), say.time_limit()))
     return [row for row in rows if row[1]]
 

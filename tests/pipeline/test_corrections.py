@@ -22,9 +22,7 @@ TEXT = "\n".join(ENGLISH)
 
 @pytest.fixture(scope="module")
 def parser():
-    essays = list(mlnparse.read_documents(ROOT / "data/ja-essays/pupil-like.jsonl"))[:24]
-    essays = [replace(essay, scores={}) for essay in essays]
-    return mlnparse.Parser(mlnparse.train("discourse", essays, settings={"folds": 2, "iterations": 8}).model)
+    return mlnparse.load("discourse-fast")
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +64,7 @@ def test_the_rest_is_solved_again(parser, essay):
     assert (essay.units[3].label, moved.units[3].label) == ("narrative", "opinion")
 
 
-def test_the_score_follows_but_does_not_pay_for_mere_agreement():
-    parser = mlnparse.load("discourse-fast")
+def test_the_score_follows_but_does_not_pay_for_mere_agreement(parser):
     essay = parser((ROOT / "examples/essay.en.txt").read_text())
     sure = [
         {"source": e.source, "target": e.target, "label": e.label} for e in essay.edges if e.confidence > 0.5
@@ -76,7 +73,12 @@ def test_the_score_follows_but_does_not_pay_for_mere_agreement():
     assert agreed.score.value == pytest.approx(essay.score.value, abs=0.1)
     loose = parser(essay.corrected(edges=[{"source": u, "target": None} for u in range(len(essay.units))]))
     assert loose.score.value != essay.score.value
-    assert loose.feedback != essay.feedback
+
+
+def test_the_advice_follows(parser, essay):
+    elements = dict.fromkeys(range(1, len(essay.units)), "reason") | {0: "thesis"}
+    assert "no_evidence" not in [remark.kind for remark in essay.feedback]
+    assert "no_evidence" in [remark.kind for remark in parser(essay.corrected(elements=elements)).feedback]
 
 
 @pytest.mark.parametrize("rules", [None, ROOT / "rules/argument-weighted.mln"])
@@ -175,9 +177,8 @@ def test_boundaries_carry_the_other_corrections_along(parser, essay):
         parser(essay.corrected(joins=[essay.units[1].start], elements={0: "thesis", 1: "other"}))
 
 
-def test_remarks_are_dismissed_reworded_and_added():
-    parser = mlnparse.load("discourse-fast")
-    essay = parser((ROOT / "examples/rambling.en.txt").read_text())
+def test_remarks_are_dismissed_reworded_and_added(parser):
+    essay = parser({"text": "\n".join(ENGLISH[:3]), "question": "Is homework useful for young pupils?"})
     first, second, *rest = essay.feedback
     remarks = [
         {"kind": first.kind, "units": first.units, "message": None},
@@ -207,3 +208,20 @@ def test_parse_keeps_corrections(tmp_path, capsys):
     assert record["corrections"] == corrections
     assert corrections["edges"][0] | {"confidence": 1} in record["edges"]
     assert record["score"]["value"] != 3.5
+
+
+def test_resuming_notices_new_corrections_and_a_table_shows_the_mark(tmp_path, capsys):
+    path, output = tmp_path / "a.jsonl", tmp_path / "a.csv"
+    command = ["parse", str(path), "--model", "discourse-fast", "-o", str(output), "--resume"]
+    path.write_text(json.dumps({"text": TEXT, "corrections": {"mark": 3.5}}))
+    assert main(command) == main(command) == 0
+    assert next(mlnparse.read_documents(output)).meta["own_mark"] in (3.5, "3.5")
+    path.write_text(json.dumps({"text": TEXT, "corrections": {"mark": 4}}))
+    assert main(command) == 2
+    assert "cannot resume" in capsys.readouterr().err
+
+
+def test_marks_among_corrections_calibrate(parser):
+    essays = list(mlnparse.read_documents(ROOT / "data/ja-essays/pupil-like.jsonl"))[:10]
+    records = [{"text": essay.text, "corrections": {"mark": 10 * mark}} for mark, essay in enumerate(essays)]
+    assert mlnparse.calibrate(parser, records).reports["ja"].consensus.tolist() == list(range(0, 100, 10))

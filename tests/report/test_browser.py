@@ -1,30 +1,20 @@
 """The report in headless Chromium."""
 
-import base64
 import json
 import os
-import re
-import shutil
 from dataclasses import replace
 
 import pytest
-from selenium.webdriver import ActionChains, Chrome, ChromeOptions, ChromeService, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.wait import WebDriverWait
+from selenium.webdriver import Keys
 
-from mlnparse.report.html import render_fragment, render_page
-from mlnparse.text.document import Score
+from mlnparse.report.html import render_failure, render_fragment, render_page
+from mlnparse.text.document import Document, Score
+from tests.browser import Browser, firefox_sheets, needs_chromium, needs_firefox
 
-CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1280,1200"
-)
-
-pytestmark = pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="needs chromium and chromedriver on PATH")
+pytestmark = needs_chromium
 
 
-class Browser(Chrome):
+class Viewer(Browser):
     def show(self, html):
         """Open a page, and check that it raised no error and asked for nothing but itself."""
         path = self.folder / f"{len(os.listdir(self.folder))}.html"
@@ -38,17 +28,6 @@ class Browser(Chrome):
         assert requests == [path.as_uri()]
         assert self.get_log("browser") == []
 
-    def one(self, selector):
-        return self.find_element(By.CSS_SELECTOR, selector)
-
-    def each(self, selector, expression):
-        return self.execute_script(
-            f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector
-        )
-
-    def hover(self, selector):
-        ActionChains(self, duration=0).move_to_element(self.one(selector)).perform()
-
     def lit(self):
         """The lit units and links."""
         return (
@@ -59,24 +38,13 @@ class Browser(Chrome):
     def wait_for_report(self, name):
         """Wait until just this report is in view."""
         shown = "e.checkVisibility() && e.querySelector('h1').textContent"
-        WebDriverWait(self, 20, 0.05).until(lambda _: list(filter(None, self.each("article", shown))) == name)
-
-    def sheets(self):
-        return len(re.findall(rb"/Type /Page\b", base64.b64decode(self.print_page())))
+        self.until(lambda: list(filter(None, self.each("article", shown))) == name)
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    options = ChromeOptions()
-    options.binary_location = CHROMIUM
-    for flag in FLAGS.split():
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium will not start as root without it
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with Browser(options, ChromeService(DRIVER)) as driver:
+    with Viewer() as driver:
         driver.folder = tmp_path_factory.mktemp("pages")
-        driver.get("about:blank")
         yield driver
 
 
@@ -106,7 +74,8 @@ def test_hovering_lights_a_sentence_and_its_links(browser, essay):
 def test_the_keyboard_lights_lines_from_node_to_node(browser, essay):
     browser.show(render_page([essay]))
     browser.hover("article h1")
-    ActionChains(browser).send_keys(Keys.TAB * 3).perform()  # the thesis above the text, then two sentences
+    browser.each(".mlp-remark", "e.focus()")
+    browser.press(Keys.TAB * 2)
     assert browser.lit() == ([0, 1, 2, 3], [[1, 0], [2, 1], [3, 1]])
     nodes = browser.each("[data-unit] .mlp-node", "e.getBoundingClientRect().top + e.offsetHeight / 2")
     ends = browser.each("[data-line].mlp-lit", "['top', 'bottom'].map(end => e.getBoundingClientRect()[end])")
@@ -143,27 +112,27 @@ def test_a_batch_opens_on_its_distribution_and_a_sortable_table(batch):
     assert {mark: count for mark, count in bars if count} == {"2": "2", "10": "2"}
     assert batch.each(".mlp-chart dd", "e.textContent") == ["4", "5.88", "5.80", "1"]
     for column, order in (
-        ("score", "s4 s1 s10 s2 s3"),
-        ("score", "s2 s10 s1 s4 s3"),
-        ("document", "s1 s2 s3 s4 s10"),
+        ("score", "s3 s4 s1 s10 s2"),
+        ("score", "s3 s2 s10 s1 s4"),
+        ("document", "s3 s1 s2 s4 s10"),
     ):
         batch.one(f"th.mlp-{column}-cell button").click()
         assert batch.each("tbody a", "e.textContent") == order.split()
     batch.one("[type=search]").send_keys("Ｓ1")
-    assert batch.each("tbody a", "e.textContent") == ["s1", "s10"]
+    assert batch.each("tbody a", "e.textContent") == ["s1"]
 
 
 def test_reports_open_in_the_tables_order_and_print_a_sheet_each(batch):
-    assert batch.sheets() == 6
-    batch.one("[type=checkbox]").click()
-    assert batch.sheets() == 1
-    batch.one("[type=checkbox]").click()
+    assert len(batch.sheets()) == 6
+    batch.one(".mlp-print-all").click()
+    assert len(batch.sheets()) == 1
+    batch.one(".mlp-print-all").click()
     batch.one("th.mlp-score-cell button").click()
-    batch.one("tbody a").click()
+    batch.one("tbody tr + tr a").click()
     batch.wait_for_report(["s4"])
     batch.one("[data-go=next]").click()
     batch.wait_for_report(["s1"])
-    assert batch.sheets() == 1
+    assert len(batch.sheets()) == 1
     batch.one("[data-go=overview]").click()
     batch.wait_for_report([])
     assert batch.one("table").is_displayed()
@@ -185,3 +154,126 @@ def test_an_outline_is_lit_by_its_remarks_and_unfolds_its_graph(browser, essay):
     assert browser.each("[data-sentence].mlp-lit", "+e.dataset.sentence") == [4]
     browser.one(".mlp-full summary").click()
     assert browser.each(".mlp-graph", "e.checkVisibility()") == [True]
+
+
+def test_a_click_keeps_links_lit_until_another_or_escape(browser, essay):
+    browser.show(render_page([essay]))
+    browser.one("[data-unit='2']").click()
+    browser.hover("[data-unit='4']")
+    assert browser.lit() == ([1, 2], [[2, 1]])
+    browser.one(".mlp-remark").click()
+    browser.hover("[data-unit='0']")
+    assert browser.lit() == ([4], [])
+    browser.press(Keys.ESCAPE)
+    assert browser.lit() == ([], [])
+
+
+def test_a_thesis_lights_parallel_reasons_and_a_major_claim_its_claims(browser, essay, document):
+    browser.show(render_page([essay]))
+    for trigger in ("[data-unit='0']", ".mlp-quote"):
+        browser.hover(trigger)
+        assert browser.lit() == ([0, 1, 3], [[1, 0], [3, 1]])
+    labels = ["MajorClaim", "Claim", "Premise", "Claim"]
+    browser.show(
+        render_page([document(["A.", "B.", "C.", "D."], [(2, 1, "support")], labels, task="argument")])
+    )
+    browser.hover("[data-unit='0']")
+    assert browser.lit() == ([0, 1, 3], [])
+
+
+NAMES = ["Tim Wu", "Timothy Ray", "山田 太郎", "Ana García"]
+
+
+@pytest.fixture(scope="module")
+def pupils(essay, document):
+    """Timothy's essay fills several sheets, Yamada's has another scale, and Zoe's failed."""
+    sentences = ["It is time to act.", *(f"Reason {n} takes up a line of its own here." for n in range(70))]
+    long = document(sentences, [(n + 1, n, "causal") for n in range(70)], thesis=0, feedback=essay.feedback)
+    scores = [
+        Score(4.25, scale=(1, 5)),
+        Score(2, scale=(1, 5)),
+        Score(3, scale=(0, 10)),
+        Score(1.5, scale=(1, 5)),
+    ]
+    documents = (
+        replace(long if number == 1 else essay, id=f"S10{number}", meta={"Name": name}, score=score)
+        for number, (name, score) in enumerate(zip(NAMES, scores, strict=True))
+    )
+    return render_page(documents) + render_failure(Document("", "Zoe.docx"), "the file is empty")
+
+
+def search(browser, words):
+    browser.each("[type=search]", "e.select()")
+    browser.one("[type=search]").send_keys(words)
+    return browser.each("tbody a")
+
+
+def test_a_search_finds_the_pupil_and_prints_no_one_else(browser, pupils):
+    browser.show(pupils)
+    for words, found in (
+        ("山田太郎", 2),
+        ("garcia", 3),
+        ("timo", 1),
+        ("s103", 3),
+        ("time to", 1),
+        ("Tim", 0),
+    ):
+        assert search(browser, words) == [NAMES[found]]
+    ((sheet, _),) = browser.sheets()
+    assert "Tim Wu" in sheet and "4.2" in sheet and "Timothy" not in sheet
+    browser.one(".mlp-with-score").click()
+    assert "4.2" not in browser.sheets()[0][0]
+    assert search(browser, "nobody") == [] and browser.one("output").text == "Nothing matches."
+
+
+def test_failures_come_first_scales_rank_apart_and_the_order_is_remembered(browser, pupils):
+    browser.show(pupils)
+    assert browser.one(".mlp-overview .mlp-warning").text.startswith("Not analysed: 1")
+    browser.one("th.mlp-score-cell").click()
+    assert browser.each("tbody a") == ["Zoe", NAMES[3], NAMES[1], NAMES[0], NAMES[2]]
+    assert browser.accessibility_faults() == []
+    listed = search(browser, "s10")
+    browser.refresh()
+    assert browser.each("tbody a") == listed == [NAMES[3], NAMES[1], NAMES[0], NAMES[2]]
+
+
+def test_sorting_shows_the_top_of_a_long_table(browser, essay):
+    browser.show(render_page(replace(essay, id=f"s{number}") for number in range(90)))
+    browser.execute_script("scrollTo(0, 2000)")
+    browser.each("th.mlp-document-cell", "e.click()")
+    assert 0 < browser.each("tbody", "e.getBoundingClientRect().top")[0] < 200
+
+
+def check_handouts(sheets, order):
+    handouts = sheets[next(place for place, (text, _) in enumerate(sheets) if "automatic" in text) :]
+    owners = [[name for name in NAMES if name.split()[-1] in text] for text, _ in handouts]
+    assert all(len(names) == 1 for names in owners) and owners.count([NAMES[1]]) > 1
+    assert list(dict.fromkeys(name for (name,) in owners)) == [NAMES[place] for place in order]
+    assert min(size for _, size in sheets) >= 10
+    assert min(len(text) for text, _ in handouts) > 130  # more than the name and the notice
+
+
+def test_handouts_are_named_legible_and_in_the_tables_order(browser, pupils):
+    browser.show(pupils)
+    browser.one("th.mlp-score-cell").click()
+    check_handouts(browser.sheets(), [3, 1, 0, 2])
+
+
+@needs_firefox
+def test_handouts_in_firefox(pupils, tmp_path):
+    (page := tmp_path / "class.html").write_text(pupils, "utf-8")
+    check_handouts(firefox_sheets(page, "document.querySelector('th.mlp-score-cell').click()"), [3, 1, 0, 2])
+
+
+@pytest.mark.parametrize("width", [390, 920])
+def test_a_narrow_screen_fits_all_and_opens_on_the_advice(browser, pupils, width):
+    browser.resize(width)
+    browser.show(pupils)
+    assert browser.overflow() == 0
+    browser.one("a[href='#2']").click()
+    browser.wait_for_report([NAMES[1]])
+    assert browser.overflow() == 0
+    assert browser.each(".mlp-shown .mlp-remark", "e.getBoundingClientRect().bottom")[0] < 600
+    assert browser.each(".mlp-shown [data-unit] .mlp-words", "e.offsetWidth")[0] >= 270
+    assert browser.accessibility_faults() == []
+    browser.resize(0)

@@ -78,7 +78,7 @@ def _chosen(
 ) -> tuple[list[str], str | None]:
     """The columns of marks; and, if there is a row for each mark, the column that says whose it is."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    given = list(dict.fromkeys(name for document in documents for name in document.scores))
+    given = list(dict.fromkeys(name for document in documents for name in document.marks))
     chosen = [find_column(name, columns, "the marks") for name in raters]
     # "rater" alone, beside a column of marks, holds names.
     who = next(
@@ -137,7 +137,7 @@ def quoted(*cells: object) -> str:
 def _cells(document: Document) -> dict[str, Any]:
     ours = "score_fitted_on" in document.meta
     cells = {str(k): v for k, v in document.meta.items() if not (ours and _PREDICTED.fullmatch(k))}
-    return cells | dict(document.scores)
+    return cells | document.marks
 
 
 @cache

@@ -124,9 +124,11 @@ class Discourse(BaseTask[Settings]):
     def decode(self, scored: ScoredDocument, labels: Labels, solution: "Solution") -> Document:
         return decoded(scored, labels, solution)
 
-    def grade(self, scored: ScoredDocument, grader: "Grader | None") -> Document:
+    def grade(
+        self, scored: ScoredDocument, grader: "Grader | None", certain: ScoredDocument | None = None
+    ) -> Document:
         document = grader.grade(scoring.essay_of(scored)) if grader else scored.document
-        return replace(document, feedback=remarks_on(scored) + document.feedback)
+        return replace(document, feedback=remarks_on(certain or scored) + document.feedback)
 
     def fit_graders(
         self, parser: Parser, held_out: Sequence[ScoredDocument], progress: Progress

@@ -1,0 +1,74 @@
+"""What to call a document: by its writer, if a column, its download or a line of its own says who that is."""
+
+import re
+import unicodedata
+from itertools import chain
+
+from mlnparse.text.document import Document
+from mlnparse.text.essay_lines import pattern
+from mlnparse.text.language import LANGUAGES
+from mlnparse.text.tokens import tokenize
+from mlnparse.text.wordlists import wordlist
+
+_SUFFIX = re.compile(r"(?<=.)\.(?:txt|md|markdown|doc[xm]|pdf|html?|rs[34]|xml)$", re.IGNORECASE)
+_LONGEST = 60
+
+
+def name_of(document: Document) -> str:
+    """The writer's name; or else the id without a file's suffix, which may be empty."""
+    return _in_columns(document) or _in_text(document) or _short_id(document)
+
+
+def other_id(document: Document) -> str:
+    """The id, to show beside a name that is not made from it."""
+    return "" if name_of(document) == _short_id(document) else _short_id(document)
+
+
+def _short_id(document: Document) -> str:
+    return _SUFFIX.sub("", document.id or "")
+
+
+def _words(key: str) -> list[str]:
+    return [word for language in LANGUAGES for word in wordlist("names", language)[key]]
+
+
+def _in_columns(document: Document) -> str:
+    cells = {
+        re.sub(r"[\s_*-]", "", unicodedata.normalize("NFKC", str(key)).casefold()): " ".join(value.split())
+        for key, value in document.meta.items()
+        if isinstance(value, str) and len(value) <= _LONGEST
+    }
+
+    def cell(key: str) -> str:
+        return next((cells[column] for column in _words(key) if cells.get(column)), "")
+
+    given, family = cell("given_columns"), cell("family_columns")
+    parts = (family, given) if re.search("[ぁ-鿿]", given + family) else (given, family)
+    return cell("columns") or " ".join(filter(None, parts))
+
+
+def _in_text(document: Document) -> str:
+    """The lines that were left out as a name may as well give a class or a date."""
+    lines = _lines(document, "name")
+    for line in lines:
+        for expression in _words("lines"):
+            if match := re.search(expression, line):
+                return match[1].strip()
+    bare = chain(filter(pattern("name").fullmatch, lines), filter(_is_name, _lines(document, "title")))
+    return next((re.sub(r"^(?:[Bb]y |[-( ]+)|\)$", "", line) for line in bare), "")
+
+
+def _lines(document: Document, kind: str) -> list[str]:
+    parts = (document.quote(part) for part in document.left_out if part.kind == kind)
+    lines = (unicodedata.normalize("NFKC", line).strip() for part in parts for line in part.splitlines())
+    return [line for line in lines if len(line) <= 2 * _LONGEST]
+
+
+def _is_name(title: str) -> bool:
+    """A bare name is left out as a title. "Ann Lee" looks like "School Rules", but 山田太郎 is known."""
+    if not pattern("name").fullmatch(title):
+        return False
+    if title.isascii():
+        return title.lower().startswith("by ")
+    words = tokenize(title.strip("()"), "ja")
+    return len(words) == 2 and all(word.pos == "名詞-固有名詞" for word in words)
