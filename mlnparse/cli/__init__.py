@@ -12,7 +12,7 @@ from mlnparse import __version__
 from mlnparse.cli.console import LOCALE, say
 from mlnparse.errors import InfeasibleError, MlnparseError
 
-COMMANDS = ("parse", "train", "calibrate", "evaluate", "knowledge", "rules", "infer", "learn")
+COMMANDS = ("parse", "serve", "train", "calibrate", "evaluate", "knowledge", "rules", "infer", "learn")
 
 
 def run() -> None:
