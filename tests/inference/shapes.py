@@ -146,10 +146,10 @@ def frustrated(rng, case):
 
 def budget(rng, case):
     name = rng.choice("PQ")
-    limit = "SUM", "i", atom(name, "i"), None, rng.choice(["<=", "<", ">="]), rng.choice([-0.5, 0.5, 1])
+    limit = "SUM", "i", atom(name, "i"), None, rng.choice(["<=", "<", ">="]), rng.choice([-0.9, 0.9, 1.4])
     return [
         (None, limit, None),
-        (rng.choice([-2, 2]), atom(name, "i"), None),
+        (rng.choice([-4, 4]), atom(name, "i"), ("i", "i")),
         (0.5, both(atom("P", "i"), atom("Q", "i")), None),
     ]
 
@@ -159,6 +159,11 @@ def spread_out(rng, case):
         (-rng.uniform(2, 4) // 0.01 / 100, label_pair(rng, "j", ("compare", "<", "i", "j")), None)
         for _ in range(3)
     ]
+
+
+def consequent(rng, case):
+    needs = "=>", atom("E", "i", "j"), signed(rng, atom("P", rng.choice("ij")))
+    return [bound(rng, "j", atom("E", "i", "j")), bound(rng, "i", atom("E", "i", "j")), (None, needs, None)]
 
 
 def support(rng, case):
@@ -190,6 +195,7 @@ SHAPES = [
     (frustrated, ["PQ", 3, 2], ["PQ", 5, 2]),
     (budget, ["PQ", 5, 2]),
     (spread_out, ["L", 4, 3], ["L", 5, 2]),
+    (consequent, ["EP", 3, 2]),
     (support, ["L", 4, 3]),
     (kinds, ["L", 4, 3]),
 ]

@@ -116,6 +116,7 @@ def test_the_paths_for_large_problems(solver, monkeypatch):
     monkeypatch.setattr(relaxation, "_FEW_COLUMNS", 0)
     monkeypatch.setattr(relaxation, "_FIRST_COLUMNS_OF_A_ROW", 0)
     monkeypatch.setattr(relaxation, "_FEW_ROWS", 0)
+    monkeypatch.setattr(relaxation, "_SMALL_SHARE", 1)
     monkeypatch.setattr(network, "_TABLE", 0)
     monkeypatch.setattr(search, "_NODES", 1)
     monkeypatch.setattr(search, "_STAMINA", 1.1)

@@ -107,12 +107,17 @@ class GroundNetwork:
         network.evidence = replace(self.evidence, fixed=fixed)
         return network
 
-    def variant(
-        self, compiled: Compiled, evidence: EvidenceArrays, scope: Scope | None = None
-    ) -> "GroundNetwork":
-        """The network of rules that the presolver made from these."""
-        shared = self._small.setdefault(compiled, {})
-        return GroundNetwork(self.theory, compiled, evidence, shared, scope or self.scope)
+    def variant(self, compiled: Compiled, evidence: EvidenceArrays) -> "GroundNetwork":
+        """The network of rules that the presolver made from these. It also keeps what the same facts give."""
+        network = GroundNetwork(
+            self.theory, compiled, evidence, self._small.setdefault(compiled, {}), self.scope
+        )
+        facts = [
+            array for relation in evidence.relations.values() for array in (relation.keys, relation.values)
+        ]
+        if network._shared is not network._own:
+            network._own = network.memo_on_values("facts", facts, dict)
+        return network
 
     def memo(self, key: Hashable, uses_facts: bool, build: Callable[[], T]) -> T:
         """What `build` returns, kept for this problem or, if it uses no facts, for others of its size."""

@@ -35,7 +35,7 @@ _STRONGER_ROUNDS = 20
 _PROGRESS = 0.02
 # A MIP solver takes as long to start as many of our nodes take, and it cannot see the rows that wait. Our
 # search gets `_NODES`, or fewer if the matrix has many entries, and more as it closes the gap.
-_NODES = 100
+_NODES = 60
 _WORK = 60_000
 _STAMINA = 60
 # Past this many atoms and gates our nodes are slow. A dive finds a world, and the MIP solver the rest.
@@ -133,6 +133,8 @@ class Search:
         if large and not apart and self.world is None:
             self._dive(point)
         nodes = min(_NODES, _FIRST_NODES + _WORK // (1 + self.relaxation.entries))
+        # The MIP solver would start again for every cycle that it made.
+        nodes *= 8 if self.formulation.graphs else 1
         if apart or large or not self._branch(point, nodes, _STAMINA):
             self._solve_integer(branched=not (apart or large))
 
@@ -179,8 +181,8 @@ class Search:
                 return None
             if not self.loop.separate(point.values) and point.priced:
                 return point
-            if first and rounds == 2:
-                self.loop.state_small_families()
+            if first and rounds in (2, 4, 8):
+                self.loop.state_small_families(rounds)
             if time.monotonic() > self._next_rounding and self.deadline < np.inf:
                 self._round(point.values)
         return None

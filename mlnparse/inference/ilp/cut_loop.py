@@ -20,8 +20,8 @@ from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Pool, Probe
 from mlnparse.inference.ilp.soft_factors import SoftFactors
 from mlnparse.inference.ilp.solvers import Solver
 
-# A family is stated whole if it has at most this many times the rows that were cut, unless those are few.
-_GROWTH = 8
+# A family is stated whole if it has at most this many times the rows cut for each round, unless that is few.
+_GROWTH = 4
 _FEWEST_ROWS = 100
 
 
@@ -76,12 +76,12 @@ class CutLoop:
         probe = self._probe(columns)
         return self._add(rows for family in self.families for rows in family.cuts(probe, self.relaxation))
 
-    def state_small_families(self) -> None:
+    def state_small_families(self, rounds: int) -> None:
         """At the root, after some rounds: state whole each family that is not much more than it has given.
 
         That saves the rounds in which a solution would try its way round the rows, one at a time.
         """
-        most, relaxation = min(self.formulation.size, _GROWTH * self._cut_rows), self.relaxation
+        most, relaxation = min(self.formulation.size, _GROWTH * rounds * self._cut_rows), self.relaxation
         if most < _FEWEST_ROWS:
             return
         possible = self._possible()

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import NONE, Array, joined, of_negations, spread
 from mlnparse.inference.grounding.ground_network import Groundings, GroundNetwork
 from mlnparse.inference.ilp.constraints import Expansion, Groups, Rows, Substitution
@@ -26,6 +27,7 @@ from mlnparse.inference.ilp.products import (
     raised,
     sharing,
     stacked,
+    summed_conflicts,
     without_exclusive,
 )
 from mlnparse.inference.ilp.soft_factors import SoftFactors, balance
@@ -195,6 +197,13 @@ class Formulation:
             elif term.conjunction.uses_facts:
                 more.append(groups.at_most_one())
                 self._groups.append((groups, None))
+        for term, _ in [
+            pair for pair in self.penalties if pair[1] is None and self.reduced.passes.allows("summed rows")
+        ]:
+            if (rows := self._summed(term)) is not None:
+                self.reduced.passes.note("summed rows")
+                self.penalties.remove((term, None))
+                more.append(rows)
         if self.false is not structure.false:
             more.append(structure.required(self.false & ~structure.false))
         self.rows += [self.expansion.expand(rows) for rows in more if len(rows)]
@@ -203,6 +212,19 @@ class Formulation:
                 self.graphs.append((name, None))
             elif self.weights[rule]:
                 self.graphs.append((name, self._add_columns(-self.weights[rule : rule + 1])))
+
+    def _summed(self, term: Term) -> Rows | None:
+        """For a hard term on two literals of different predicates, its summed rows, if those are few."""
+        atoms = term.conjunction.atoms
+        if len(atoms) != 2 or atoms[0][0].name == atoms[1][0].name:
+            return None
+        if not (exclusions := [own.labels for own in self.exclusions if own.starts is None]):
+            return None
+        try:
+            literals = self.network.ground(term, 2 * self.size).literals
+        except LimitError:
+            return None
+        return summed_conflicts(literals[:, ~self.false[literals].any(0)], exclusions)
 
     def _add_soft(self, term: Term, weight: float) -> None:
         if len(term.conjunction.hidden) == 1:

@@ -108,5 +108,22 @@ def product_rows(products: Products, exclusions: list[Array], first: int) -> tup
     return Rows.stack(parts), single
 
 
+def summed_conflicts(literals: Array, exclusions: list[Array]) -> Rows | None:
+    """Forbidden products, as rows p + q1 + q2 + ... <= 1. None unless that at least halves their number."""
+    best = None
+    for labels in exclusions:
+        for own, other in (literals, literals[::-1]):
+            if len(own) and (labels[other] >= 0).all():
+                atoms, rows = np.unique((own << 32) + labels[other], return_inverse=True)
+                if 2 * len(atoms) <= len(own) and (best is None or len(atoms) < len(best[0])):
+                    best = atoms >> 32, rows, other
+    if best is None:
+        return None
+    atoms, rows, other = best
+    # Two groundings may have the same literals.
+    once = np.unique((other << 32) + rows, return_index=True)[1]
+    return Rows.at_most(np.ones(len(atoms)), (rows[once], other[once], 1), (np.arange(len(atoms)), atoms, 1))
+
+
 def stacked(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     return np.concatenate([literals for literals, _ in parts], 1), joined([values for _, values in parts])

@@ -18,6 +18,8 @@ from mlnparse.inference.ilp.solvers import Solver
 
 # Below this many free columns, pricing costs more than it saves.
 _FEW_COLUMNS = 300
+# With more than this share of the columns in the first LP, the rest would only make it easier.
+_SMALL_SHARE = 0.5
 _FIRST_COLUMNS_OF_A_ROW = 6
 _FEW_ROWS = 200
 _GAIN = 1e-7
@@ -50,8 +52,9 @@ class Relaxation:
             rows = self._undecided(rows, chosen)
         self._outside = NONE
         if np.count_nonzero(chosen) > _FEW_COLUMNS:
-            self._outside = chosen.nonzero()[0]
-            chosen &= self._promising(rows, chosen)
+            promising = chosen & self._promising(rows, chosen)
+            if np.count_nonzero(promising) <= _SMALL_SHARE * np.count_nonzero(chosen):
+                self._outside, chosen = chosen.nonzero()[0], promising
         chosen[0] = True
         self._activate(chosen.nonzero()[0])
         self.add_rows(rows)

@@ -52,7 +52,10 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
     scope = _with_guards(network.scope, compiled)
     for name, keys in kept.items():
         scope.relations[f"{name}?"] = Relation(scope.shape(name), keys)  # type: ignore[index]
-    passes.note("demand", _demand(_guarded(compiled, frozenset(kept), frozenset()), scope, asked))
+    if _demand(_guarded(compiled, frozenset(kept), frozenset()), scope, asked):
+        passes.note("demand")
+    elif not kept:
+        return network
     sparse = frozenset(
         [*kept, *(name for name, gate in compiled.gate_named.items() if _false_if_empty(gate))]
     )
@@ -72,7 +75,8 @@ def _combinations(conjunction: Conjunction, scope: Scope) -> int:
 
 def _possible_atoms(lifted: LiftedProblem, every_world: bool) -> dict[str, Array]:
     """The keys of the atoms that are left, for each predicate that loses enough."""
-    useless, kept = {} if every_world else useless_atoms(lifted), {}
+    optional = any(own.optional for own in lifted.variables.values())
+    useless, kept = useless_atoms(lifted) if optional and not every_world else {}, {}
     for name in lifted.variables:
         false = lifted.unary.masks(name)[1] | useless.get(name, False)
         if np.count_nonzero(~false) <= _WORTHWHILE * len(false):

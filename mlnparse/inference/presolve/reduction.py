@@ -20,6 +20,8 @@ from mlnparse.inference.presolve.variables import Variables, label_nodes
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
+# An implication between one atom and a variable with more states than this is summed from its groundings.
+_MANY_STATES = 32
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,20 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
     if not pattern or len(pattern.slots) < 2 or any(term.pairs for term in feature.terms):
         return None
     labelled = [lifted.variables[slot.name].states for slot in pattern.slots if slot.axis is not None]
+    if (
+        feature.weight is None
+        and len(feature.conjunction.hidden) == 2
+        and max(labelled, default=0) > _MANY_STATES
+    ):
+        as_written = pattern.slot_of.keys() == {atom for atom, _ in feature.conjunction.atoms}
+        if as_written and len(labelled) == 1:
+            return None
+    signs = {(atom.name, positive) for atom, positive in feature.conjunction.atoms}
+    if feature.weight is None and len(feature.conjunction.hidden) == 2 and len(signs) == 1:
+        # Things that may be left out, and that conflict in pairs, are a packing: cliques suit it better.
+        ((name, positive),) = signs
+        if positive and name in lifted.variables and lifted.variables[name].optional:
+            return None
     if not labelled:
         # The scores of a definition on two atoms are products, which need no gates.
         scores = feature.definition and feature.weight is not None and len(pattern.slots) == 2
