@@ -20,8 +20,6 @@ from mlnparse.inference.presolve.variables import Variables, label_nodes
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
-# An implication between one atom and a variable with more states than this is summed from its groundings.
-_MANY_STATES = 32
 
 
 @dataclass(frozen=True)
@@ -114,30 +112,28 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
     pattern = lifted.pattern(feature)
     if not pattern or len(pattern.slots) < 2 or any(term.pairs for term in feature.terms):
         return None
-    labelled = [lifted.variables[slot.name].states for slot in pattern.slots if slot.axis is not None]
-    if (
-        feature.weight is None
-        and len(feature.conjunction.hidden) == 2
-        and max(labelled, default=0) > _MANY_STATES
-    ):
-        as_written = pattern.slot_of.keys() == {atom for atom, _ in feature.conjunction.atoms}
-        if as_written and len(labelled) == 1:
-            return None
-    signs = {(atom.name, positive) for atom, positive in feature.conjunction.atoms}
-    if feature.weight is None and len(feature.conjunction.hidden) == 2 and len(signs) == 1:
-        # Things that may be left out, and that conflict in pairs, are a packing: cliques suit it better.
-        ((name, positive),) = signs
-        if positive and name in lifted.variables and lifted.variables[name].optional:
-            return None
+    labelled = [lifted.variables[slot.name] for slot in pattern.slots if slot.axis is not None]
     if not labelled:
         # The scores of a definition on two atoms are products, which need no gates.
         scores = feature.definition and feature.weight is not None and len(pattern.slots) == 2
         return pattern if scores and lifted.passes.allows("products") else None
-    if feature.weight is None and feature.terms and lifted.passes.allows("equivalences"):
-        equal = equivalences(lifted.network)
-        if equal and feature.terms[0] in equal.settled:
-            return None
-    return pattern if math.prod(labelled) <= _LARGEST_TABLE else None
+    if feature.weight is None and feature.terms and _has_a_better_pass(lifted, feature, labelled):
+        return None
+    return pattern if math.prod(own.states for own in labelled) <= _LARGEST_TABLE else None
+
+
+def _has_a_better_pass(lifted: LiftedProblem, feature: Feature, labelled: list[Variables]) -> bool:
+    """Whether a hard rule is an equivalence, or is on two atoms of which most are false.
+
+    Atoms that may all be left out are better presolved one by one, and then summed or joined into cliques.
+    """
+    atoms = feature.conjunction.atoms
+    if len(atoms) != 2:
+        return False
+    if len(set(labelled)) == 1 and labelled[0].optional:
+        return len(labelled) == 1 or all(positive for _, positive in atoms)
+    equal = equivalences(lifted.network) if lifted.passes.allows("equivalences") else None
+    return equal is not None and feature.terms[0] in equal.settled
 
 
 def _has_tight_rows(lifted: LiftedProblem, feature: Feature, pattern: Pattern) -> bool:
