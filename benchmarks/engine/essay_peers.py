@@ -77,12 +77,12 @@ def add_row(
     highs.addRow(lower, upper, len(plus) + len(minus), [*plus, *minus], [1] * len(plus) + [-1] * len(minus))
 
 
-def _cycles(links: Links) -> list[list[tuple[int, int]]]:
+def cycles_of(links: Links) -> list[list[tuple[int, int]]]:
     cycles = nx.simple_cycles(nx.DiGraph(list(links)))
     return [list(zip(cycle, cycle[1:] + cycle[:1], strict=True)) for cycle in cycles]
 
 
-def _crossings(links: Links) -> set[tuple[int, int, int, int]]:
+def crossings_of(links: Links) -> set[tuple[int, int, int, int]]:
     spans = [sorted(link) for link in links]
     return {(a, b, c, d) for a, c in spans for b, d in spans if a < b < c < d}
 
@@ -133,7 +133,7 @@ def cutting_planes(essay: Essay, tuned: bool = True) -> Links:
         highs.run()
         values = highs.getSolution().col_value
         links = {pair for pair, column in link.items() if values[column] > 0.5}
-        cycles, crossings = _cycles(links), _crossings(links) - charged
+        cycles, crossings = cycles_of(links), crossings_of(links) - charged
         false_roots = [(i, j) for i, j in links if values[root[i]] > 0.5]
         if not (cycles or crossings or false_roots):
             return links
@@ -189,10 +189,10 @@ def cost_network(essay: Essay) -> Links:
             network.AddSumConstraint([link[pair] for pair in cycle], "<=", len(cycle) - 1)
         values = network.Solve()[0]
         links = {pair for pair, number in link.items() if values[number]}
-        if not _cycles(links) and _crossings(links) <= charged:
+        if not cycles_of(links) and crossings_of(links) <= charged:
             return links
-        cycles += _cycles(links)
-        charged |= _crossings(links)
+        cycles += cycles_of(links)
+        charged |= crossings_of(links)
 
 
 PEERS = {

@@ -15,7 +15,7 @@ from mlnparse.inference.grounding.joins import join_all
 from mlnparse.inference.grounding.relations import unravel
 from mlnparse.logic.compiled import Compiled, Term
 from mlnparse.logic.normal import Conjunction, Gate
-from mlnparse.logic.syntax import Value, Variable
+from mlnparse.logic.syntax import Value, Variable, Within
 
 
 class Projection(NamedTuple):
@@ -58,7 +58,12 @@ def _counted(
     if len(terms) != 1 or len(terms[0].hidden) != 1:
         return None
     ((atom, positive),) = terms[0].atoms
-    if terms[0].given or not (inner := projection(compiled, atom.name)):
+    # An integer argument comes with the condition that it is in its type, which the caller sees for itself.
+    in_type = all(
+        isinstance(f, Within) and f.args[0] in atom.args and isinstance(f.args[0], Value) and sign
+        for f, sign in terms[0].given
+    )
+    if not in_type or not (inner := projection(compiled, atom.name)):
         return None
     places = list(zip(atom.args, inner.axes, strict=True))
     variables = {arg.name: axis for arg, axis in places if isinstance(arg, Variable)}
