@@ -66,9 +66,8 @@ class Plan:
         self.size += len(self.model.joint) + sum(len(own.cells) for own in self.contributions)
         self.size += sum(own.size for own in self.algorithms if isinstance(own, Trellis))
         if failed.any():
-            homes = tables.homes()
-            self.unsolved = failed[tables.labels[homes[: network.circuit.size]]]
-            self.obstacle = obstacle(tables, homes, int(failed.argmax()))
+            self.unsolved = tables.reading(failed)[: network.circuit.size]
+            self.obstacle = obstacle(tables, tables.homes(), int(failed.argmax()))
 
     def _choose(self, tables: Tables, deadline: float) -> Array:
         model, failed = self.model, tables.too_large.copy()
@@ -88,6 +87,11 @@ class Plan:
         return failed
 
     def _algorithm(self, part: Component, deadline: float) -> Algorithm | None:
+        if part.variables and self.model.defined[part.variables].all():
+            # With no atom among them, these have just one world, and there is nothing to sample.
+            return as_trellis(self.model, part, 2 ** len(part.variables), np.inf)
+        if not part.variables:
+            return Elimination(self.model, part, [])
         if (now := time.monotonic()) > deadline + 1 or not MAX_STATES:
             return None
         if forest := as_forest(self.model, part, MAX_STATES):

@@ -241,6 +241,16 @@ class Tables:
                 threshold -= values[start]
         return Counter(parts, threshold, self._output(int(self._outputs[number])))
 
+    def reading(self, components: Array) -> Array:
+        """A mask of the nodes that depend on the components in a mask of labels."""
+        own = self.variables.of
+        found = components[self.labels[own]] & (own > 0)
+        for layer in self.features.circuit.layers:
+            nodes = nodes_of(layer.outputs)
+            fed = nodes[layer.gates[found[nodes_of(layer.inputs)]]]
+            found[fed[own[fed] == MIXED]] = True
+        return found
+
     def homes(self) -> Array:
         """A variable that each node depends on; 0 if it is decided."""
         circuit, homes = self.features.circuit, self.variables.of.clip(0)
