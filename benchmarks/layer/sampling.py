@@ -9,7 +9,7 @@ from mlnparse.inference.marginals.exact import plan
 from tests.enumerator import random_case
 
 
-def main(first: int = 0, programs: int = 150) -> None:
+def main(first: int = 1000, programs: int = 400) -> None:
     misses, refused, limit = [], 0, plan.MAX_STATES
     for seed in range(first, first + programs):
         if (case := random_case(seed)).totals.max() == -np.inf:

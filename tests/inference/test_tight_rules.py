@@ -8,6 +8,7 @@ from mlnparse.inference.ilp.formulation import impossible_literals
 from mlnparse.inference.learning.examples import broken_rules
 from mlnparse.inference.local_search.hill_climbing import climb
 from mlnparse.inference.map_inference import Options
+from mlnparse.inference.marginals.estimates import estimates
 from mlnparse.inference.marginals.exact import plan
 from mlnparse.inference.weight_learning import learn
 
@@ -45,6 +46,12 @@ def test_a_long_chain_is_exact():
         last = last @ steps * np.exp(row)
     found = program.marginals(Evidence(scores={"Tag": scores}))
     assert found.exact and found.array("Tag")[-1] == pytest.approx(last / last.sum())
+
+
+def test_an_error_allows_for_a_rare_mode_that_no_chain_reached():
+    counts = np.full((8, 4), 32.0)
+    (mean,), (error,), _ = estimates(counts[:, :, None], counts)
+    assert mean == 1 and 0.015 < 4 * error < 0.03
 
 
 def test_chains_that_do_not_mix_are_refused(monkeypatch):

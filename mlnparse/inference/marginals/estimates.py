@@ -4,6 +4,9 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array
 
+# An error allows for a rare region that the chains missed, with about this many worlds' share.
+_UNSEEN = 16
+
 
 def estimates(totals: Array, counts: Array) -> tuple[Array, Array, Array]:
     """Each node's probability, its standard error, and the share of its variance that lies between chains.
@@ -20,8 +23,8 @@ def estimates(totals: Array, counts: Array) -> tuple[Array, Array, Array]:
     # A node that seldom changed shows no spread, but the others show how slowly the chains move.
     slowness = np.quantile(fresh * measured[varying > 0] / varying[varying > 0], 0.75) if varying.any() else 1
     independent = fresh / max(slowness, 1)
-    smoothed = (mean * independent + 2) / (independent + 4)
-    errors = np.sqrt(np.maximum(measured, smoothed * (1 - smoothed) / (independent + 4)))
+    smoothed = (mean * independent + _UNSEEN) / (independent + 2 * _UNSEEN)
+    errors = np.sqrt(np.maximum(measured, smoothed * (1 - smoothed) / (independent + 1)))
     overall = means.mean(0)
     return mean, errors, means.var(0) / np.maximum(overall * (1 - overall), 1e-9)
 
