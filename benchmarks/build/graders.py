@@ -16,12 +16,14 @@ from scipy.stats import spearmanr
 from benchmarks.build.detector import WordModels, fit_detector
 from benchmarks.build.pairs import DROPS, changed_copies
 from benchmarks.build.ranking import Change, Rated, fit_ranking
+from benchmarks.build.signs import sign_of
 from benchmarks.corpora import graphs, pupils
 from benchmarks.corpora.marked import older_writers, rewrites, written_japanese
 from benchmarks.perturbations import respelt
 from mlnparse import Document, Parser
 from mlnparse.grading.agreement import Scale
 from mlnparse.grading.coherence import coherence_features
+from mlnparse.grading.cohesion import CUE_NAMES
 from mlnparse.grading.damage import DamageDetector
 from mlnparse.grading.domain import FEWEST_SENTENCES, Domain
 from mlnparse.grading.essay import Essay, Floats, Integers
@@ -194,6 +196,7 @@ def _cross_validated(
         for name, own in rated.items()
     }
     folds = {name: _folds(own) for name, own in rated.items()}
+    signs = np.array([sign_of(name) for names in vectorisers["en"].names.values() for name in names])
     changes = {}
     for language, own_pairs in pairs.items():
         for name, drop in DROPS.items():
@@ -205,6 +208,7 @@ def _cross_validated(
         return fit_ranking(
             {name: Rated(*(part[folds[name] != without] for part in own)) for name, own in corpora.items()},
             [own._replace(differences=own.differences[dealt != without]) for own, dealt in changes.values()],
+            signs,
         )
 
     fits = [fit(fold) for fold in range(FOLDS)]
@@ -223,8 +227,13 @@ def _cross_validated(
 
 
 def _vectoriser(examples: Sequence[Example]) -> Vectoriser:
-    """One weight a feature, whatever the structure type."""
-    profiles = [example.profile for example in examples]
+    """One weight a feature, whatever the structure type; and none for connectives and other cue words."""
+    profiles = []
+    for example in examples:
+        cohesion = example.profile.numbers["cohesion"]
+        profiles.append(
+            example.profile.adding("cohesion", {n: cohesion[n] for n in cohesion if n not in CUE_NAMES})
+        )
     return replace(Vectoriser.fit(profiles, (*STRUCTURE_BLOCKS, COHERENCE)), types=())
 
 

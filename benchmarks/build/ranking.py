@@ -23,6 +23,8 @@ PAIR_IMPORTANCE = 0.5
 MEAN_IMPORTANCE = 700.0
 # How many times that a change counts when it should have no effect.
 INVARIANCE = 6.0
+# What a weight of the wrong sign costs.
+SIGN_IMPORTANCE = 20_000.0
 
 
 class Rated(NamedTuple):
@@ -40,8 +42,8 @@ class Change(NamedTuple):
     drop: float | None
 
 
-def fit_ranking(corpora: dict[str, Rated], changes: Sequence[Change]) -> dict[str, Floats]:
-    """For each corpus, its intercept and then its weights."""
+def fit_ranking(corpora: dict[str, Rated], changes: Sequence[Change], signs: Floats) -> dict[str, Floats]:
+    """For each corpus, its intercept and then its weights. `signs` is 1, -1 or, where it is free, 0."""
     centres = {name: rows.mean(0) for name, (rows, _) in corpora.items()}
     means = {name: ratings.mean() for name, (_, ratings) in corpora.items()}
     # Each term is a corpus, rows, the bounds within which their values cost nothing, and their importance.
@@ -60,6 +62,8 @@ def fit_ranking(corpora: dict[str, Rated], changes: Sequence[Change]) -> dict[st
         factor = INVARIANCE if drop is None else 1
         terms.append((corpus, differences, *bounds, factor * PAIR_IMPORTANCE))
         terms.append((corpus, differences.mean(0, keepdims=True), *bounds, factor * MEAN_IMPORTANCE))
+    signed = np.diag(signs)[signs != 0]
+    terms += [(name, signed, 0.0, np.inf, SIGN_IMPORTANCE) for name in corpora]
     shape = len(SHARING["en"]), len(centres["en"])
 
     def loss(flat: Floats) -> tuple[float, Floats]:

@@ -16,7 +16,7 @@ _CUES = dict.fromkeys(("series", "turn", "closing", "concession", "refers"), "co
     "story": "support",
     "no topic": "flow",
 }
-_CUE_NAMES = [
+CUE_NAMES = [
     f"{aspect if view == 'share' else 'order'}: {cue}, {view}"
     for cue, aspect in _CUES.items()
     for view in ("share", "lateness", "at paragraph starts", "in the first sentence", "in the last paragraph")
@@ -65,7 +65,7 @@ def cohesion_features(essay: Essay) -> dict[str, float]:
     views = [np.full(count, 1 / count), lateness / count, (opens - opens.mean()) / opens.sum()]
     views += [np.arange(count) == 0, (last - last.mean()) / last.sum()]
     cues = np.array([flags[cue] for cue in _CUES], np.float64) @ np.array(views).T
-    return features | dict(zip(_CUE_NAMES, cues.ravel().tolist(), strict=True))
+    return features | dict(zip(CUE_NAMES, cues.ravel().tolist(), strict=True))
 
 
 def _cohesion(essay: Essay, similar: Floats, by: str) -> dict[str, float]:

@@ -94,13 +94,17 @@ def profile_of(essay: Essay, blocks: Collection[str] = BLOCKS) -> Profile:
 
 
 def repeats(essay: Essay) -> NDArray[np.bool_]:
-    """Which sentences say again what an earlier one said."""
+    """Which sentences say again what an earlier one said. One conclusion may restate the thesis."""
     places = np.arange(len(essay.spans))
-    repeated = ((essay.overlap >= _SAME) & (places[:, None] > places)).any(1)
+    same = (essay.overlap >= _SAME) & (places[:, None] > places)
     # A sentence with no content word overlaps with nothing, not even with its own copy.
     firsts: dict[str, int] = {}
     copied = [firsts.setdefault(essay.text[a:b], place) != place for place, (a, b) in enumerate(essay.spans)]
-    return np.logical_or(repeated, copied)
+    repeated = np.logical_or(same.any(1), copied)
+    elements = np.array([unit.element or "" for unit in essay.document.units])
+    restating = (elements == "conclusion") & same[:, elements == "thesis"].any(1)
+    repeated[np.flatnonzero(restating)[:1]] = False
+    return repeated
 
 
 def _surface_features(essay: Essay, sizes: NDArray[np.int_]) -> dict[str, float]:

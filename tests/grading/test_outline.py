@@ -5,6 +5,7 @@ import pytest
 
 from mlnparse.grading.cohesion import doubt_features
 from mlnparse.grading.outline import element_features, paragraph_features
+from mlnparse.grading.profile import repeats
 from mlnparse.text.fields import ELEMENTS
 from tests.grading.graphs import essay, graph
 
@@ -60,3 +61,21 @@ def test_the_confidence_of_edges_is_the_scorers_whatever_the_edges_say():
     own.links[2, 1, 0] = 0.5
     document = replace(own.document, edges=tuple(replace(e, confidence=0.1) for e in own.document.edges))
     assert doubt_features(replace(own, document=document))["clarity: confidence of edges"] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("elements", "repeated"),
+    [
+        (("thesis", "conclusion", "conclusion"), [False, False, True]),
+        (("thesis", "evidence", "conclusion"), [False, True, False]),
+        (("reason", "evidence", "conclusion"), [False, True, True]),
+        ((None, None, None), [False, True, True]),
+    ],
+)
+def test_of_sentences_that_say_the_same_only_one_restatement_of_the_thesis_is_no_repeat(elements, repeated):
+    own = essay(graph("ooo"))
+    units = tuple(
+        replace(unit, element=name) for unit, name in zip(own.document.units, elements, strict=True)
+    )
+    own = replace(own, document=replace(own.document, units=units), overlap=1 - np.eye(3))
+    assert repeats(own).tolist() == repeated

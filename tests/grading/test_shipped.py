@@ -113,3 +113,20 @@ def test_scoring_imports_no_learning_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"sklearn", "torch", "pyro"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ["discourse-fast", "discourse"])
+def test_the_score_follows_organisation_and_nothing_else(name):
+    parser = mlnparse.load(name)
+
+    def score(case):
+        return parser((ROOT / "tests" / "cases" / "essays" / f"{case}.txt").read_text("utf-8")).score.value
+
+    sound = score("sokatsu")
+    assert sound > 4.3
+    assert score("sokatsu_dakara") == pytest.approx(sound, abs=0.15)
+    assert score("sokatsu_no_conclusion") < sound - 0.2
+    assert score("sokatsu_one_paragraph") < sound - 0.5
+    assert score("chugaku_cut") < score("chugaku")
+    assert score("organised_misspelt") == pytest.approx(score("organised_clean"), abs=0.25)
+    assert score("unrelated_sentences") < 2.5
