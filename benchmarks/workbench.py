@@ -6,8 +6,10 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
+
+import psutil
 
 import mlnparse
 from benchmarks.corpora.pupils import labelled
@@ -36,6 +38,17 @@ def fill(folder: Path, model: str, essays: list[Document]) -> None:
                 store.save_analysis(essay, essay.document)
 
 
+def with_cpu(trial):
+    """The trial's time and the server's CPU time, which other work on the machine disturbs less. In ms."""
+
+    def run(browser: Browser, argument: str) -> tuple[float, float]:
+        before = sum(browser.server.cpu_times()[:2])
+        return trial(browser, argument), 1000 * (sum(browser.server.cpu_times()[:2]) - before)
+
+    return run
+
+
+@with_cpu
 def timed(browser: Browser, action: str) -> float:
     """`changes` is the page's own queue of requests."""
     return browser.execute_script(
@@ -44,13 +57,14 @@ def timed(browser: Browser, action: str) -> float:
     )
 
 
+@with_cpu
 def opened(browser: Browser, address: str) -> float:
     browser.get(address)
     return browser.execute_script(f"{PAINTED} return painted().then(() => performance.now())")
 
 
-def measure(browser: Browser, address: str) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {"a link": [], "an element": [], "a boundary": []}
+def measure(browser: Browser, address: str) -> dict[str, list[tuple[float, float]]]:
+    times: dict[str, list[tuple[float, float]]] = {"a link": [], "an element": [], "a boundary": []}
     submit = "one('#editor').requestSubmit()"
     for essay in range(1, LONG_ESSAYS + 1):
         browser.get(f"{address}essays/{essay}")
@@ -84,12 +98,14 @@ def main() -> None:
         command = [sys.executable, "-m", "mlnparse", "serve", folder, "--model", arguments.model]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
+                browser.server = psutil.Process(server.pid)
                 times = measure(browser, server.stdout.readline().strip())
             finally:
                 server.kill()
-    print("| | Trials | Median, ms | Slowest |\n|---|---|---|---|")
+    print("| | Trials | Median, ms | Slowest | Server's CPU, mean |\n|---|---|---|---|---|")
     for name, own in times.items():
-        print(f"| {name} | {len(own)} | {median(own):.0f} | {max(own):.0f} |")
+        shown, cpu = zip(*own, strict=True)
+        print(f"| {name} | {len(own)} | {median(shown):.0f} | {max(shown):.0f} | {mean(cpu):.0f} |")
 
 
 if __name__ == "__main__":

@@ -6,10 +6,14 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from mlnparse.errors import LimitError
 from mlnparse.text.document import Document, Feedback
+from mlnparse.text.fields import SCORE_REMARKS
 
 # The share of pairs of letters that two sentences must have in common to be one sentence, reworded.
 _ALIKE = 0.5
+# Every sentence is compared with every other.
+_MOST_UNITS = 1_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Changes:
 
 
 def changes_between(first: Document, second: Document) -> Changes:
+    if max(len(first.units), len(second.units)) > _MOST_UNITS:
+        raise LimitError(f"drafts of up to {_MOST_UNITS:,} sentences can be compared")
     pairs = _aligned(first, second)
     roles = [[unit.element or unit.label or "" for unit in draft.units] for draft in (first, second)]
     before, after = map(Counter, roles)
@@ -90,7 +96,6 @@ def _only_in(draft: Document, other: Document) -> list[Feedback]:
         "strength",
         "thesis",
         "comment",
-        "raised",
-        "lowered",
+        *SCORE_REMARKS,
     }
     return list({remark.kind: remark for remark in draft.feedback if remark.kind not in known}.values())

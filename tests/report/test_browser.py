@@ -237,11 +237,13 @@ def test_failures_come_first_scales_rank_apart_and_the_order_is_remembered(brows
     assert browser.each("tbody a") == listed == [NAMES[3], NAMES[1], NAMES[0], NAMES[2]]
 
 
-def test_sorting_shows_the_top_of_a_long_table(browser, essay):
-    browser.show(render_page(replace(essay, id=f"s{number}") for number in range(90)))
-    browser.execute_script("scrollTo(0, 2000)")
+def test_a_long_table_grows_when_scrolled_or_printed_and_sorting_shows_its_top(browser, essay):
+    browser.show(render_page(replace(essay, id=f"s{number}") for number in range(210)))
+    browser.execute_script("scrollTo(0, 1e6)")
+    browser.until(lambda: len(browser.each("tbody a")) > 100)
     browser.each("th.mlp-document-cell", "e.click()")
     assert 0 < browser.each("tbody", "e.getBoundingClientRect().top")[0] < 200
+    assert "s209" in browser.sheets()[-1][0]
 
 
 def check_handouts(sheets, order):

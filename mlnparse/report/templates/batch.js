@@ -44,7 +44,7 @@ document.addEventListener("DOMContentLoaded", () => {
     overview.hidden = printAll.parentNode.hidden = Boolean(shown);
     pager.hidden = !shown;
     document.title = shown ? shown.cells.document : `${title}: ${words.title}`;
-    if (!shown) return left?.row.querySelector("a").focus();
+    if (!shown) return left && focusOn(left);
     shown.report.classList.add("mlp-shown");
     const among = listed.includes(shown) ? listed : order;
     const place = among.indexOf(shown);
@@ -57,7 +57,7 @@ document.addEventListener("DOMContentLoaded", () => {
   };
 
   printAll.checked = entries.length <= PRINTED_BY_DEFAULT;
-  mlnparseTable(overview, entries, { key: `mlnparse ${location.pathname}`, onList });
+  const focusOn = mlnparseTable(overview, entries, { key: `mlnparse ${location.pathname}`, onList });
   route();
   addEventListener("hashchange", route);
 });

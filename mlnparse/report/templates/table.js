@@ -3,9 +3,11 @@
 //
 // An entry is what overview.py gives, with its `link`. `key` names the place where the tab remembers the order
 // and the search. `onList` is told the entries listed; `fill` may put something else in a cell.
+// It returns a function that moves the focus to an entry's row.
 function mlnparseTable(overview, entries, { key, onList, fill = () => false, always = [] }) {
   const COLUMNS = ["document", "mark", "score", "interval", "structure", "thesis", "sentences", "components",
     "links", "detached", "outline", "reasons", "advice", "notes"];
+  const ROWS_AT_ONCE = 100;
   const words = JSON.parse(overview.dataset.words);
   const add = (parent, tag, text = "", className = "") => {
     const element = parent.appendChild(document.createElement(tag));
@@ -130,7 +132,8 @@ function mlnparseTable(overview, entries, { key, onList, fill = () => false, alw
   const head = add(add(table, "thead"), "tr");
   add(table, "tbody");
 
-  for (const entry of entries) {
+  const rowOf = (entry) => {
+    if (entry.row) return entry.row;
     entry.row = document.createElement("tr");
     if (urgency(entry)) entry.row.className = "mlp-urgent";
     columns.forEach((column, index) => {
@@ -143,14 +146,21 @@ function mlnparseTable(overview, entries, { key, onList, fill = () => false, alw
       if (!index && entry.id && entry.id !== text) add(box, "small", entry.id).title = entry.id;
       if (column === "score" && entry.scorer?.name) add(box, "small", entry.scorer.name);
     });
-  }
+    return entry.row;
+  };
+
+  // Laying out thousands of rows takes seconds, so they are added as the end comes near, or for printing.
+  let listed = [];
+  const extendTo = (count) => table.tBodies[0].append(...listed.slice(table.tBodies[0].rows.length, count).map(rowOf));
+  const extend = ([end]) => end.isIntersecting && extendTo(table.tBodies[0].rows.length + ROWS_AT_ONCE);
+  new IntersectionObserver(extend, { rootMargin: "1500px" }).observe(add(parts, "div"));
+  addEventListener("beforeprint", () => extendTo(listed.length));
 
   let order = sorted();
   const list = () => {
-    const listed = matching(order);
-    const body = document.createElement("tbody");
-    for (const entry of listed) body.append(entry.row);
-    table.tBodies[0].replaceWith(body);
+    listed = matching(order);
+    table.tBodies[0].replaceChildren();
+    extendTo(ROWS_AT_ONCE);
     columns.forEach((column, index) => {
       if (column !== view.column) head.children[index].removeAttribute("aria-sort");
       else head.children[index].setAttribute("aria-sort", view.sign > 0 ? "ascending" : "descending");
@@ -179,4 +189,8 @@ function mlnparseTable(overview, entries, { key, onList, fill = () => false, alw
   });
   overview.replaceChildren(...overview.querySelectorAll(":scope > header"), parts);
   list();
+  return (entry) => {
+    extendTo(listed.indexOf(entry) + 1);
+    rowOf(entry).querySelector("a").focus();
+  };
 }
