@@ -79,6 +79,8 @@ def main() -> None:
         "--data", type=Path, help="the folder that holds mln/tuffy-rc and mln/tuffy-lp-uwcse"
     )
     options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS, help="for the discourse rules")
+    options.add_argument("--longest", type=int, default=100, help="the most sentences")
     options.add_argument("--cap", type=int, default=30, help="seconds for one method on one row")
     arguments = options.parse_args()
     parts, cap, ours = arguments.parts, arguments.cap, engine(DECLARATIONS + RULES, links)
@@ -95,8 +97,9 @@ def main() -> None:
             rows = {
                 f"{k} {part}, {n} sentences": [make(n, seed) for seed in range(k)]
                 for n, k in ESSAY_COUNTS.items()
+                if n <= arguments.longest
             }
-            compare(ours, PEERS, rows, cap)
+            compare(ours, {name: PEERS[name] for name in arguments.peers}, rows, cap)
     if "chain" in parts:
         rows = {
             f"5 chains of {n:,}": [instances.random_chain(n, seed) for seed in range(5)] for n in (200, 2_000)

@@ -23,7 +23,7 @@ def timed(
     problems: Sequence[Any],
     cap: int,
     value: Value,
-    repeats: int = 5,
+    repeats: int = 2,
     short: float = 0.5,
     warm_up: Callable[[], Any] = lambda: None,
 ) -> tuple[list[float], list[float]]:
