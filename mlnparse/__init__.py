@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mlnparse.pipeline.evaluation import evaluate
     from mlnparse.pipeline.parser import Parser, load
     from mlnparse.pipeline.training import train
-    from mlnparse.tasks.discourse.calibration import calibrate
+    from mlnparse.tasks.discourse.calibration import assess, calibrate
     from mlnparse.text.document import Document
 
 __version__ = "0.2.0"
@@ -29,6 +29,7 @@ _HOMES = {
     "Parser": "pipeline.parser",
     "Program": "inference.program",
     "Solution": "inference.solution",
+    "assess": "tasks.discourse.calibration",
     "calibrate": "tasks.discourse.calibration",
     "evaluate": "pipeline.evaluation",
     "learn": "inference.weight_learning",
@@ -51,6 +52,7 @@ __all__ = [
     "Program",
     "RuleError",
     "Solution",
+    "assess",
     "calibrate",
     "evaluate",
     "learn",

@@ -4,24 +4,30 @@ import json
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from mlnparse.cli.console import progress, say, say_backup, show
 from mlnparse.cli.options import (
     AddRules,
+    By,
     Device,
     Encoding,
     Force,
     IdColumn,
     Locale,
+    Marks,
     Model,
+    Raters,
     Rules,
     Sheet,
     TextColumn,
 )
 from mlnparse.destination import Destination
+
+if TYPE_CHECKING:
+    from mlnparse.tasks.discourse.calibration import Calibration
 
 
 class Format(StrEnum):
@@ -37,13 +43,13 @@ def calibrate(
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
-    marks: Annotated[
-        Path | None, Option("--marks", metavar="FILE", help="A sheet of marks by file name or id.")
-    ] = None,
-    rater: Annotated[
+    marks: Marks = None,
+    rater: Raters = None,
+    trait: Annotated[
         list[str] | None,
-        Option("--rater", "--score-column", metavar="COLUMN", help="A column of marks; once for each rater."),
+        Option("--trait", metavar="COLUMN", help="Also fit a score to this line of a rubric; once for each."),
     ] = None,
+    by: By = None,
     scale: Annotated[
         tuple[float, float] | None,
         Option(
@@ -71,10 +77,9 @@ def calibrate(
     from mlnparse.formats import refuse_overwrite
     from mlnparse.formats.marks.cells import with_marks
     from mlnparse.formats.marks.sheet import read_marked
-    from mlnparse.grading.summary import summarise
     from mlnparse.pipeline.model import check_destination
     from mlnparse.pipeline.parser import load
-    from mlnparse.tasks.discourse import calibration
+    from mlnparse.tasks.discourse import calibration, rubric
 
     check_destination(output)
     refuse_overwrite(output, [*scored, *([marks] if marks else [])], is_result=True)
@@ -83,24 +88,39 @@ def calibrate(
     )
     _note([f"error: {problem}" for problem in marked.problems])
     # A mistake in the marks is reported before the encoder is fetched.
-    with_marks(marked.documents, rater or ())
+    traits = rubric.columns_named(marked.documents, trait or (), "the traits")
+    groups = rubric.columns_named(marked.documents, by or (), "the groups")
+    with_marks(*rubric.with_overall_marks(marked.documents, rater or (), traits, groups))
     with Destination(output, force, say_backup) as destination:
         parser = load(model, rules=rules, add_rules=add_rules, device=device)
         result = calibration.calibrate(
-            parser, marked.documents, raters=rater or (), scale=scale, fitted_on=fitted_on, progress=progress
+            parser,
+            marked.documents,
+            raters=rater or (),
+            traits=traits,
+            by=groups,
+            scale=scale,
+            fitted_on=fitted_on,
+            progress=progress,
         )
         result.model.write(destination)
+    show_reports(result, form is Format.json)
+    say(f"Wrote {output}. Score new essays with: mlnparse parse FILE --model {output}")
+    if marked.problems:
+        raise Exit(1)
+
+
+def show_reports(result: "Calibration", as_json: bool) -> None:
+    from mlnparse.grading.summary import summarise
+
     _note([f"left out {reason}" for reason in result.left_out])
     for language, report in result.reports.items():
         grader = result.model.graders[language]
-        if form is Format.json:
+        if as_json:
             about = {"language": language, "fitted_on": grader.fitted_on, "margin": grader.margin}
             show(json.dumps(about | {"scale": asdict(grader.scale)} | report.to_dict(), ensure_ascii=False))
         else:
             show(summarise(grader, report, language))
-    say(f"Wrote {output}. Score new essays with: mlnparse parse FILE --model {output}")
-    if marked.problems:
-        raise Exit(1)
 
 
 def _note(lines: list[str]) -> None:

@@ -81,3 +81,14 @@ Encoding = Annotated[
         "--encoding", metavar="NAME", help="The encoding of text files, such as cp932. Default: detected."
     ),
 ]
+Marks = Annotated[Path | None, Option("--marks", metavar="FILE", help="A sheet of marks by file name or id.")]
+Raters = Annotated[
+    list[str] | None,
+    Option("--rater", "--score-column", metavar="COLUMN", help="A column of marks; once for each rater."),
+]
+By = Annotated[
+    list[str] | None,
+    Option(
+        "--by", metavar="COLUMN", help="Report the agreement in each group of this column; may be repeated."
+    ),
+]

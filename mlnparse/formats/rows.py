@@ -41,6 +41,8 @@ def to_row(document: Document) -> dict[str, Value]:
         row["feedback"] = "\n".join(r.message for r in document.feedback if r.kind not in SCORE_REMARKS)
     for rater, mark in ((score and score.raters) or {}).items():
         row[f"score by {visible(rater)}"] = round(float(mark), 2)
+    for trait, mark in ((score and score.traits) or {}).items():
+        row[f"score for {visible(trait)}"] = round(float(mark), 2)
 
     def quote(index: int) -> str:
         return one_line(document.quote(document.units[index]), document.language)

@@ -135,6 +135,22 @@ def fit_grader(
     return grader.centred_on(np.asarray(trials.design.essays.mean(0))[0]), report
 
 
+def report_on(sample: Sample, scores: Floats, margin: float) -> Report:
+    """How scores that were not fitted on the sample agree with it. Length alone is still cross-validated."""
+    consensus, raters = _consensus(sample)
+    return Report(
+        Agreement.of(consensus, scores, sample.scale),
+        _Trials(replace(sample, perturbed=()), ["length"]).agreement(consensus),
+        float((abs(scores - consensus) <= margin).mean()),
+        {},
+        tuple(raters),
+        _between_raters(sample),
+        sample.ids,
+        consensus,
+        scores,
+    )
+
+
 def with_positions(sample: Sample) -> Sample:
     """The sample with the features of `PositionModel`, each essay's from a fit on the other folds."""
     dealt = list(zip(sample.profiles, sample.folds.tolist(), strict=True))

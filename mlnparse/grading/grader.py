@@ -1,7 +1,7 @@
 """A fitted score. It needs only NumPy; `fitting` makes one."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from math import ceil, floor
 from typing import Any, Self
@@ -36,6 +36,7 @@ class Grader:
 
     Some features come from a `source`: the grader's own model of sentences' places, or an earlier grader,
     which lends its model of places and its mark. A `detector` subtracts marks from a damaged text.
+    `traits` has a grader for each line of a rubric.
     """
 
     fitted_on: str
@@ -51,6 +52,7 @@ class Grader:
     fingerprints: Keys
     source: "Grader | PositionModel"
     detector: DamageDetector | None = None
+    traits: Mapping[str, "Grader"] = field(default_factory=dict)
 
     def grade(self, essay: Essay) -> Document:
         """The essay's document with its score, or the reason for having none, and what moved it."""
@@ -69,8 +71,13 @@ class Grader:
         score = Score(
             value, interval, self.fitted_on, None, ends, dict(zip(self.raters, by_rater, strict=True)) or None
         )
+        if self.traits:
+            score = replace(score, traits={name: own.mark(profile) for name, own in self.traits.items()})
         remarks = score_remarks(moves, self.scale, str(essay.document.language))
         return replace(essay.document, score=score, feedback=remarks)
+
+    def mark(self, profile: Profile) -> float:
+        return round(float(self.predict(profile)[0][0].clip(self.scale.low, self.scale.high)), 2)
 
     def predict(self, profile: Profile) -> tuple[Floats, dict[str, float]]:
         """The marks, not yet clipped; and how far each aspect moves the first from the average."""
@@ -117,6 +124,7 @@ class Grader:
     def blocks(self) -> frozenset[str]:
         """The blocks of features that it reads, or that the earlier grader does."""
         own = frozenset([*self.vectoriser.names, *self.vectoriser.vectors, *self.vectoriser.keys])
+        own = own.union(*(trait.blocks for trait in self.traits.values()))
         return own | self.source.blocks if isinstance(self.source, Grader) else own
 
     @property
@@ -135,7 +143,7 @@ class Grader:
         vectoriser, arrays = self.vectoriser.stored()
         domain, domain_arrays = self.domain.stored()
         arrays |= _prefixed("scope", domain_arrays)
-        description = {
+        description: dict[str, Any] = {
             "fitted_on": self.fitted_on,
             "scale": asdict(self.scale),
             "margin": self.margin,
@@ -155,6 +163,10 @@ class Grader:
             arrays |= _prefixed(PRIOR, inherited)
         if self.detector:
             arrays |= _prefixed("damage", self.detector.arrays())
+        for place, (name, trait) in enumerate(self.traits.items()):
+            own, own_arrays = trait.stored()
+            description.setdefault("traits", {})[name] = own
+            arrays |= _prefixed(f"trait{place}", own_arrays)
         return description, arrays
 
     @classmethod
@@ -183,6 +195,10 @@ class Grader:
             arrays["fingerprints"],
             source,
             DamageDetector.restore(damage) if (damage := _under("damage", arrays)) else None,
+            {
+                name: cls.restore(own, _under(f"trait{place}", arrays))
+                for place, (name, own) in enumerate(description.get("traits", {}).items())
+            },
         )
 
 

@@ -1,7 +1,7 @@
 """How well a fitted grader agrees with its raters: the figures, and the text that `calibrate` prints."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rich.cells import cell_len
@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from mlnparse.grading.agreement import Agreement, kappa_interval
 from mlnparse.grading.essay import Floats
 from mlnparse.grading.grader import Grader
+from mlnparse.grading.subgroups import FEWEST_IN_GROUP, Subgroup
 from mlnparse.text.wordlists import wordlist
 
 _LANGUAGES = {"ja": "Japanese", "en": "English"}
@@ -37,6 +38,7 @@ class Report:
 
     `held_out` is each essay's score by a fit without it. `coverage` is the share of marks inside their 90%
     intervals. `curve` is the agreement by the number of essays fitted on. One rater gives no `raters`.
+    `groups` are by column, and `traits` has a report for each line of a rubric.
     """
 
     agreement: Agreement
@@ -48,6 +50,8 @@ class Report:
     ids: Sequence[str | None]
     consensus: Floats
     held_out: Floats
+    groups: Mapping[str, tuple[Subgroup, ...]] = field(default_factory=dict)
+    traits: Mapping[str, "Report"] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain lists and dictionaries."""
@@ -59,6 +63,8 @@ class Report:
             "curve": [{"size": size, **asdict(own)} for size, own in self.curve.items()],
             "raters": list(map(asdict, self.raters)),
             "between_raters": [{"raters": pair, **asdict(own)} for pair, own in self.between_raters.items()],
+            "groups": {column: list(map(asdict, own)) for column, own in self.groups.items()},
+            "traits": {name: own.to_dict() for name, own in self.traits.items()},
             "essays": [dict(zip(("id", "consensus", "held_out"), row, strict=True)) for row in essays],
         }
 
@@ -74,7 +80,7 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
     parts = [
         f"{essays:,} {_LANGUAGES[language]} essays, marked from {scale.low:.4g} to {scale.high:.4g} "
         f"in steps of {scale.step:.3g}. Each was scored by a fit that had not seen it.\n"
-        "No score leaves that range; --scale LOW HIGH sets another.\n"
+        "No score leaves that range; calibrate --scale LOW HIGH sets another.\n"
         f"Fitted on: {grader.fitted_on}",
         _table([("", *_COLUMNS), *((name, *_figures(agreement)) for name, agreement in rows.items())]),
         f"QWK lies between {low:.2f} and {high:.2f}, with 95% confidence.\n"
@@ -92,7 +98,33 @@ def summarise(grader: Grader, report: Report, language: str) -> str:
         curve = {f"{size:,}": own for size, own in report.curve.items()} | {"all": report.agreement}
         points = [(size, f"{own.qwk:.2f}", f"{own.mae:.2f}") for size, own in curve.items()]
         parts.append(_table([("essays fitted on", "QWK", "MAE"), *points]))
+    parts += [_subgroups(column, groups) for column, groups in report.groups.items()]
+    if report.traits:
+        traits = [
+            (name, *_figures(own.agreement), f"{own.length_alone.qwk:.2f}")
+            for name, own in report.traits.items()
+        ]
+        parts.append(_table([("trait", *_COLUMNS, "length's QWK"), *traits]))
+    for name, trait in report.traits.items():
+        least, _ = kappa_interval(trait.consensus, trait.held_out, grader.traits[name].scale)
+        parts.append(f"{name}: {verdict(trait, least, language).splitlines()[-1]}")
+        parts += [_subgroups(f"{name} by {column}", groups) for column, groups in trait.groups.items()]
     return "\n\n".join([*parts, verdict(report, low, language)])
+
+
+def _subgroups(column: str, groups: Sequence[Subgroup]) -> str:
+    rows = [
+        (own.name, f"{own.agreement.essays:,}", *"-" * (len(_COLUMNS) - 1), "too few")
+        if own.too_small
+        else (own.name, *_figures(own.agreement), f"{own.dsm:+.2f} ± {own.margin:.2f}")
+        for own in groups
+    ]
+    note = (
+        "DSM is above 0 where the score favours a group more than the raters do; look into any past ± 0.10."
+    )
+    if any(own.too_small for own in groups):
+        note += f"\nA group of fewer than {FEWEST_IN_GROUP} essays is too small to judge."
+    return f"{_table([(column, *_COLUMNS, 'DSM'), *rows])}\n{note}"
 
 
 def verdict(report: Report, least_qwk: float, language: str) -> str:

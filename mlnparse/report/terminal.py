@@ -189,6 +189,7 @@ def _summary(say: Wording) -> list[tuple[str, str]]:
         detail = say.joined((say.scale(score), say.interval(score)))
         rows += [
             (say("score"), say.noted(mark(score.value, score), detail)),
+            (say("by_trait"), say.traits(score)),
             (say("by_rater"), say.raters(score)),
             (say("fitted_on"), score.fitted_on),
         ]

@@ -93,6 +93,9 @@ class Wording:
         marks = score.raters or {}
         return self.joined(f"{name} {mark(value, score)}" for name, value in marks.items() if len(marks) > 1)
 
+    def traits(self, score: Score) -> str:
+        return self.joined(f"{name} {mark(value, score)}" for name, value in (score.traits or {}).items())
+
     def advice(self) -> list[Feedback]:
         """The remarks for the writer."""
         return [remark for remark in self.document.feedback if remark.kind not in SCORE_REMARKS]

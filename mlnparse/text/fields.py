@@ -55,6 +55,7 @@ class Score:
     withheld: str | None = None
     scale: tuple[float, float] | None = None
     raters: Mapping[str, float] | None = None
+    traits: Mapping[str, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)

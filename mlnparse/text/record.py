@@ -63,7 +63,7 @@ def to_record(document: Record) -> dict[str, Any]:
             "interval": score.interval and list(score.interval),
             "fitted_on": score.fitted_on,
             "withheld": score.withheld,
-        } | _present(score, "scale", "raters")
+        } | _present(score, "scale", "raters", "traits")
     if score or document.feedback:
         record["feedback"] = [_present(remark, *Feedback.__slots__) for remark in document.feedback]
     if inference := document.inference:
@@ -299,7 +299,10 @@ def _score(fields: _Fields) -> Score:
         fields.get("fitted_on", "a string", ""),
         fields.get("withheld", "a string"),
         fields.pair("scale"),
-        None if fields.values.get("raters") is None else fields.inner("raters").numbers(),
+        *(
+            None if fields.values.get(key) is None else fields.inner(key).numbers()
+            for key in ("raters", "traits")
+        ),
     )
 
 

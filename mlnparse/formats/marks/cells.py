@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+)(?:e[-+]?\d\d?)?)(?:/
 LETTER = re.compile(r"([sa-f])([-+]?)")
 _LETTERS = {"s": 5, "a": 4, "b": 3, "c": 2, "d": 1, "e": 0, "f": 0}
 # What `mlnparse parse` adds to a table. Its score is no rater's.
-_PREDICTED = re.compile(r"score(_low|_high|_withheld|_fitted_on| by .*)?|unit_count")
+_PREDICTED = re.compile(r"score(_low|_high|_withheld|_fitted_on| (?:by|for) .*)?|unit_count")
 
 
 def with_marks(documents: Sequence[Document], raters: Sequence[str] = ()) -> list[Document]:
@@ -161,6 +161,11 @@ def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> 
     named = by_rater or [name for name in numeric if _says(name, "mark_columns")]
     found = named or [name for name in numeric if fold(name) not in usual_names("other")]
     stems = set(map(_stem, found))
+    if len(set(map(_traits_in, found))) > 1:
+        raise InputError(
+            f"{listed(found)} look like the lines of a rubric; name each with --trait, or the overall mark's "
+            f"column with --rater. The columns are {listed(columns)}"
+        )
     traits = {word for name in found for word in sheet_words("mark_columns") if word in fold(name)}
     if len(found) == 1 or (found and (len(stems) == 1 or (by_rater and len(traits) < 2))):
         return found
@@ -170,6 +175,11 @@ def _mark_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> 
         )
     cause = f"any of {listed(found)} could hold the marks" if found else "no column looks like marks"
     raise InputError(f"{cause}; name each rater's column with --rater. The columns are {listed(columns)}")
+
+
+def _traits_in(column: str) -> tuple[str, ...]:
+    patterns = (own for language in LANGUAGES for own in wordlist("grading", language)["trait_columns"])
+    return tuple(re.findall("|".join(patterns), fold(column)))
 
 
 def _numeric_columns(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
-"""Fitting the essay score to a user's own raters."""
+"""Fitting the essay score to a user's own raters, and measuring a score against them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,14 +8,16 @@ import numpy as np
 from mlnparse.errors import InputError, LimitError, MlnparseError
 from mlnparse.formats.marks.cells import dropped_raters, marks_as_written, with_marks
 from mlnparse.formats.marks.scale import letter_key, stated_scale
-from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader
+from mlnparse.grading.fitting import FEWEST_ESSAYS, fit_grader, report_on
+from mlnparse.grading.profile import profile_of
 from mlnparse.grading.summary import Report
 from mlnparse.pipeline.checks import Item, prepared
 from mlnparse.pipeline.model import Model
 from mlnparse.pipeline.parser import GradedTask, Parser
 from mlnparse.pipeline.task import ScoredDocument
 from mlnparse.scorers.folds import Progress, quietly
-from mlnparse.tasks.discourse.scoring import describe_marks, sample_of, ungraded
+from mlnparse.tasks.discourse import rubric
+from mlnparse.tasks.discourse.scoring import describe_marks, essay_of, sample_of, ungraded
 from mlnparse.text.document import Document
 from mlnparse.text.language import is_foreign
 from mlnparse.text.sentences import essay_body, split_sentences
@@ -38,6 +40,8 @@ def calibrate(
     essays: Iterable[Item],
     *,
     raters: str | Sequence[str] = (),
+    traits: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
     scale: tuple[float, float] | None = None,
     fitted_on: str | None = None,
     progress: Progress = quietly,
@@ -47,30 +51,115 @@ def calibrate(
     `scale` is the lowest and highest possible mark; by default, 0 and the full mark that the marks or their
     column's name state, or else the lowest and highest given. The new model scores only the languages of
     these essays. Save it with `model.save(folder)`.
+
+    Each field in `traits` gets a score of its own; with no overall mark, their mean stands in for one. The
+    reports give the agreement within each group of each field in `by`.
     """
     if not isinstance(parser.model.task, GradedTask):
         raise InputError(f"only a discourse model has a score to calibrate, not {parser.model.task.name}")
     raters = [raters] if isinstance(raters, str) else raters
     documents = _within_limit(_prepared(item, parser, place) for place, item in enumerate(essays, 1))
+    traits = rubric.columns_named(documents, traits, "the traits")
+    groups = rubric.groups_of(documents, rubric.columns_named(documents, by, "the groups"))
+    by_trait = {trait: rubric.trait_marks(documents, trait) for trait in traits}
+    stated = {trait: stated_scale(marks_as_written(documents, [trait])) for trait in traits}
+    documents, raters = rubric.with_overall_marks(documents, raters, traits, list(groups))
+    scales = {trait: stated[trait] or (scale if rubric.MEAN in raters else None) for trait in traits}
     corpora, left_out = _by_language(with_marks(documents, raters))
     written = marks_as_written(documents, raters)
     scale = scale or stated_scale(written)
     for corpus in corpora.values():
         _check_marks(corpus, scale)
+        for trait, marks in by_trait.items():
+            if marked := [replace(d, scores={trait: marks[d.text]}) for d in corpus if d.text in marks]:
+                _check_marks(marked, scales[trait])
     bare, graders, reports = ungraded(parser), {}, {}
     for language, corpus in corpora.items():
         readings = (_parsed(document, bare) for document in progress(corpus, "Parsing the essays"))
         sample = sample_of(bare, readings, scale=scale, progress=progress)
-        graders[language], reports[language] = fit_grader(
+        prior, texts = parser.model.graders.get(language), [document.text for document in corpus]
+        grader, report = fit_grader(
             sample,
             (fitted_on or describe_marks(sample, language)) + letter_key(written, language),
-            parser.model.graders.get(language),
+            prior,
             curve=True,
             progress=progress,
+        )
+        trait_graders, trait_reports = {}, {}
+        for trait, marks in by_trait.items():
+            own = rubric.trait_sample(sample, [marks.get(text) for text in texts], trait, scales[trait])
+            trait_graders[trait], fit = fit_grader(
+                own, describe_marks(own, language), prior, progress=progress
+            )
+            trait_reports[trait] = rubric.with_groups(
+                fit, [t for t in texts if t in marks], groups, own.scale
+            )
+        graders[language] = replace(grader, traits=trait_graders)
+        reports[language] = rubric.with_groups(
+            replace(report, traits=trait_reports), texts, groups, sample.scale
         )
     return Calibration(
         replace(parser.model, graders=graders), reports, (*dropped_raters(documents, raters), *left_out)
     )
+
+
+def assess(
+    parser: Parser,
+    essays: Iterable[Item],
+    *,
+    raters: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    progress: Progress = quietly,
+) -> Calibration:
+    """The reports of `calibrate`, for the parser's score as it stands.
+
+    Essays that it was fitted on, or gives no score, are left out and named.
+    """
+    raters = [raters] if isinstance(raters, str) else raters
+    documents = _within_limit(_prepared(item, parser, place) for place, item in enumerate(essays, 1))
+    groups = rubric.groups_of(documents, rubric.columns_named(documents, by, "the groups"))
+    documents, raters = rubric.with_overall_marks(documents, raters, (), list(groups))
+    corpora, left_out = _by_language(with_marks(documents, raters))
+    graders, reports = dict(parser.model.graders), {}
+    for language, corpus in corpora.items():
+        if not (grader := graders.get(language)):
+            raise InputError(f"this model has no score for essays in {language}; fit one with calibrate")
+        ends = grader.scale.low, grader.scale.high
+        for document in corpus:
+            if not all(ends[0] <= mark <= ends[1] for mark in document.scores.values()):
+                raise InputError(
+                    f"{document.id} has a mark outside this model's scale, {ends[0]:g} to {ends[1]:g}; "
+                    "fit the score to your scale with calibrate"
+                )
+        scores: list[tuple[str, float]] = []
+        readings = _scored_afresh(progress(corpus, "Parsing the essays"), parser, scores, left_out)
+        sample = sample_of(parser, readings, scale=ends, perturb=False)
+        report = report_on(sample, np.array([value for _, value in scores]), grader.margin)
+        graders[language] = replace(grader, scale=sample.scale)
+        reports[language] = rubric.with_groups(report, [text for text, _ in scores], groups, sample.scale)
+    notes = (*dropped_raters(documents, raters), *left_out)
+    return Calibration(replace(parser.model, graders=graders), reports, notes)
+
+
+def _scored_afresh(
+    documents: Iterable[Document], parser: Parser, scores: list[tuple[str, float]], left_out: list[str]
+) -> Iterator[ScoredDocument]:
+    """The essays whose scores can be judged, noted in `scores` by text. The others go to `left_out`."""
+    for document in documents:
+        scored = _parsed(document, parser)
+        score, grader = scored.document.score, parser.model.graders[str(document.language)]
+        if not score or score.value is None:
+            left_out.append(f"{document.id}: it gets no score ({score and score.withheld})")
+        elif profile_of(essay_of(scored), ()).fingerprint in grader.fingerprints:
+            left_out.append(f"{document.id}: the score was fitted on it")
+        else:
+            scores.append((document.text, score.value))
+            yield scored
+    if (count := len(dict(scores))) < FEWEST_ESSAYS:
+        raise InputError(
+            f"a report needs {FEWEST_ESSAYS} essays with a score that was not fitted on them, and there "
+            f"are {count}; for one, {left_out[-1]}"
+        )
 
 
 def _within_limit(documents: Iterable[Document]) -> list[Document]:

@@ -76,6 +76,7 @@ def sample_of(
     *,
     scale: tuple[float, float] | None = None,
     held_out: bool = False,
+    perturb: bool = True,
     blocks: Collection[str] = BLOCKS,
     progress: Progress = quietly,
 ) -> "Sample":
@@ -104,7 +105,7 @@ def sample_of(
     # Chosen and seeded by their text, so that the order of the essays does not matter.
     better = sorted(np.flatnonzero(means >= np.median(means)).tolist(), key=lambda i: profiles[i].fingerprint)
     origins = [origin for origin in better if len(documents[origin].units) in _PERTURBABLE][:_MOST_PERTURBED]
-    perturbed = []
+    origins, perturbed = origins if perturb else [], []
     for place, origin in enumerate(progress(origins, "Parsing perturbed copies")):
         document, random = documents[origin], Random(profiles[origin].fingerprint)
         before = profile(document) if held_out else profiles[origin]
