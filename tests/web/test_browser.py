@@ -113,6 +113,7 @@ def test_remarks_reach_the_handouts_which_follow_the_table(browser):
     browser.one("[type=search]").send_keys("garcia")
     browser.one("#handouts button").click()
     browser.until(lambda: browser.each("#printing"))
+    assert browser.each(".mlp-score", "e.checkVisibility()") == [False]
     printed = [text for text, _ in browser.sheets()]
     assert all("Ann García" in sheet for sheet in printed) and "See me." in " ".join(
         " ".join(printed).split()
