@@ -266,3 +266,20 @@ def test_sampled_marginals_cross_between_worlds_that_hard_rules_keep_apart(monke
     found = program.marginals(Evidence({"n": 15}))
     assert not found.exact and found.error < 0.06 and found["P"] == found["Q"]
     assert found.array("P").mean() == pytest.approx(1 / (1 + np.exp(-1)), abs=0.03)
+
+
+def test_a_rule_on_having_a_head_keeps_the_cut_set_rows():
+    """Every unit wants a head, so rows against single cycles would leave a search of all the forests."""
+    program = Program.from_text("""
+    role = {Claim, Premise}
+    Role(unit, role!)
+    Head(unit, unit!)
+    Link(i, j) := Head(i, j) ^ i != j
+    Role(i, Premise) <=> EXIST j Link(i, j).
+    ACYCLIC Link.
+    """)
+    random = np.random.default_rng(0)
+    scores = {"Role": random.normal([0, 4], 0.3, (12, 2)), "Head": random.normal(0, 0.3, (12, 12))}
+    solution = program.solve(Evidence(scores=scores), time_limit=30)
+    assert solution.optimal
+    assert len(solution.true("Link")) == 11

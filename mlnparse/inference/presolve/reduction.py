@@ -17,6 +17,7 @@ from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.patterns import Pattern
 from mlnparse.inference.presolve.tables import Factors, combined
 from mlnparse.inference.presolve.variables import Variables, label_nodes
+from mlnparse.logic.syntax import Count, walk
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
@@ -112,6 +113,9 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
     pattern = lifted.pattern(feature)
     if not pattern or len(pattern.slots) < 2 or any(term.pairs for term in feature.terms):
         return None
+    if feature.terms and lifted.network.compiled.acyclic and _quantifies(pattern):
+        # The gate of "has some edge" is what the cut-set rows against cycles are stated over.
+        return None
     labelled = [lifted.variables[slot.name] for slot in pattern.slots if slot.axis is not None]
     if not labelled:
         # The scores of a definition on two atoms are products, which need no gates.
@@ -120,6 +124,10 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
     if feature.weight is None and feature.terms and _has_a_better_pass(lifted, feature, labelled):
         return None
     return pattern if math.prod(own.states for own in labelled) <= _LARGEST_TABLE else None
+
+
+def _quantifies(pattern: Pattern) -> bool:
+    return any(isinstance(node, Count) for part in pattern.parts for node in walk(part))
 
 
 def _has_a_better_pass(lifted: LiftedProblem, feature: Feature, labelled: list[Variables]) -> bool:
