@@ -99,6 +99,7 @@ def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
         features = lap("encoder", part.scorer.encoded, features)
         scores = lap("pair scores", part.scorer.score, features)
         scored = ScoredDocument.of(document, features, scores, part.scorer.shape)
+        scored = lap("structure type", task.with_stages, scored, part)
         scored = replace(scored, document=lap("solve", infer, task, part, scored))
         lap("score and feedback", task.grade, scored, parser.model.graders[document.language])
     return {stage: sum(times) / len(times) for stage, times in laps.items()}
