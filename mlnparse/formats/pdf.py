@@ -41,7 +41,7 @@ def read(path: Path, encoding: str | None = None) -> Document:
     try:
         with _running, closing(pypdfium2.PdfDocument(data)) as file:
             pages, pictures = _pages(file, path)
-    except (pypdfium2.PdfiumError, KeyError) as error:  # version 5.0 looks up a damaged page's rotation, -1
+    except pypdfium2.PdfiumError as error:
         if getattr(error, "err_code", None) == pdfium.FPDF_ERR_PASSWORD:
             raise InputError(f"{path}: this has a password; save it without one") from None
         raise InputError(f"{path}: this is damaged, or no .pdf file; open it and save it again") from None
