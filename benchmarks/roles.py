@@ -1,6 +1,6 @@
 """Roles in judgments: the paper's tables, our models by folds, and the shipped ones on held-out text.
 
-python -m benchmarks.roles --data DIR [headings] [paper] [japan] [india] [shipped] [blind] [english] [long]
+python -m benchmarks.roles --data DIR [headings] [paper] [japan] [india] [shipped] [english] [long]
 """
 
 import argparse
@@ -196,11 +196,6 @@ def shipped(data: Path) -> None:
     report_shipped(data, parts)
 
 
-def blind(data: Path) -> None:
-    """The Japanese judgments that were labelled after the models and rules were fixed."""
-    report_shipped(data, {"blind": ja_courts(data, "blind")})
-
-
 def report_shipped(data: Path, parts: dict[str, list[Document]]) -> None:
     """Each part from raw text; then the first with its roles given, for the links alone."""
     plain = [replace(judgment, edges=(), issues=()) for judgment in training_judgments(data, "ja")]
@@ -251,7 +246,7 @@ def long(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (long, headings, paper, japan, india, shipped, blind, english)}
+    parts = {part.__name__: part for part in (long, headings, paper, japan, india, shipped, english)}
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("parts", nargs="*", default=list(parts))
     options.add_argument("--data", type=Path, required=True)

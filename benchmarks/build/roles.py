@@ -13,12 +13,14 @@ from mlnparse.pipeline.model import SHIPPED, open_model
 from mlnparse.text.sentences import split_sentences
 
 SCORERS = {"roles": "transformer", "roles-fast": "logistic"}
+JA_TRAINING = ("train", "old-supreme", "administrative.older")
 SETTINGS = {"ja": {"penalty": 1.5, "word_gain": 7, "logistic_share": 0.45}, "en": {}}
 
 
 def training_judgments(data: Path, language: str) -> list[Document]:
     if language == "ja":
-        return ja_judgments_linked(data, "train") + ja_courts(data, "train")
+        courts = [judgment for part in JA_TRAINING for judgment in ja_courts(data, part)]
+        return ja_judgments_linked(data, "train") + courts
     return with_variants(legaleval(data, "train"))
 
 

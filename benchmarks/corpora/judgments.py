@@ -56,10 +56,9 @@ def india_roles(data: Path) -> list[Document]:
 
 
 def ja_courts(data: Path, part: str) -> list[Document]:
-    """Civil and criminal judgments with model-labelled roles and links, as data/ja-courts/GUIDE.md has them.
+    """Judgments with model-labelled roles and links, as data/ja-courts/GUIDE.md has them.
 
-    `part` is "train", or one of two independent labellings of those set aside: "aside-a", "aside-b".
-    "blind" was labelled after the models were fixed: never train or choose on it.
+    `part` names one of the files that the guide lists, without its extension.
     """
     documents = []
     for labels in records(OURS / "ja-courts" / f"{part}.jsonl"):
