@@ -186,6 +186,11 @@ def test_penalties_leave_out_unearned_bonuses():
     assert solution.penalties == [v for v in solution.violations if v.rule != "bonus"] != solution.violations
 
 
+def test_a_definition_cannot_be_replaced():
+    with pytest.raises(InputError, match="Root is already defined"):
+        DISCOURSE.extend("Root(i) := !Link(i, 0)")
+
+
 def test_forms_of_evidence_agree():
     import torch
 

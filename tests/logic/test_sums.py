@@ -45,9 +45,17 @@ def test_counts_compare_with_counts():
     assert taken("COUNT(i: Keep(i)) >= 3 * COUNT(i: Take(i)).", [0, 0, 0]) == [0]
 
 
-def test_a_product_of_counts_is_refused():
+@pytest.mark.parametrize("term", ["{0} * COUNT(i: Keep(i))", "{0} % 2", "{0} / 2", "succ({0})"])
+def test_other_arithmetic_on_a_count_is_refused(term):
     with pytest.raises(RuleError, match="multiplied by a number"):
-        Program.from_text(HEAD + "COUNT(i: Take(i)) * COUNT(i: Keep(i)) <= 1.")
+        Program.from_text(HEAD + term.format("COUNT(i: Take(i))") + " <= 1.")
+
+
+def test_each_problem_has_its_own_budget(tmp_path):
+    program = Program.from_text(HEAD + "1 Take(i)\nCOUNT(i: Take(i)) <= Budget().")
+    assert len(program.solve(Evidence({"item": 4}, facts={"Budget": 3})).true("Take")) == 3
+    (tmp_path / "one.db").write_text("Budget() = 1\nKeep(A)\nKeep(B)\n")
+    assert len(program.solve(program.read_evidence(tmp_path / "one.db")).true("Take")) == 1
 
 
 @pytest.mark.parametrize(
