@@ -79,7 +79,7 @@ def learn(
     hold = [hold] if isinstance(hold, str) else hold
     for name in set(hold) - {rule.name for rule in program.rules}:
         raise InputError(f"there is no rule {name} to hold; {nearest(name, program.rules)}")
-    examples = list(examples)
+    examples = list(examples) if isinstance(examples, Iterable) else [examples]
     if not all(isinstance(example, tuple | list) and len(example) == 2 for example in examples):
         raise InputError("the examples are a list of pairs, as in [(evidence, labels)]")
     pairs = [(with_domains(program.theory, evidence, truth), truth) for evidence, truth in examples]

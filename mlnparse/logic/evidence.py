@@ -36,9 +36,9 @@ class Evidence:
     """If given, these predicates are open, and any other with a fact is false unless given."""
 
     def __post_init__(self) -> None:
-        for name in ("domains", "scores", "facts"):
+        for name, key in (("domains", "type"), ("scores", "predicate"), ("facts", "predicate")):
             if not isinstance(getattr(self, name), Mapping):
-                raise InputError(f"{name} must be a dictionary with a name for each key")
+                raise InputError(f"{name} must be a dictionary with a {key}'s name for each key")
         if isinstance(self.query, str):
             object.__setattr__(self, "query", (self.query,))
 
@@ -56,7 +56,7 @@ def read_facts(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
     if predicate.kind == "real":
         return _numbers(predicate, given)
     if isinstance(given, Mapping):
-        entries = {read_arguments(predicate, atom): value for atom, value in given.items()}
+        entries = dict(zip(_atoms(predicate, given), given.values(), strict=True))
         for value in entries.values():
             if not (_is_constant(value) if predicate.returns else value is None or _is_truth(value)):
                 remedy = "a constant" if predicate.returns else "True, False or None; log-odds go in scores"
@@ -72,12 +72,41 @@ def read_facts(predicate: Predicate, given: Any) -> Entries | NDArray[Any]:
         if array.size and (array.dtype.kind == "f" or like_a_mask):
             raise InputError(
                 f"the facts of {name} are an array of numbers; give a boolean array or a list of tuples, "
-                f"or declare `real {name}(...)`"
+                f"or declare `real {name}(...)`{_one_each(predicate)}"
             )
         given = array.tolist()
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"the facts of {name} must be a list of tuples, a dictionary or a boolean array")
-    return {read_arguments(predicate, atom): True for atom in given}
+    if len(predicate.types) == 1 and is_flags(given):
+        raise InputError(
+            f"the list for {name} repeats 0 or 1, and a list names the true atoms; for a value at each "
+            f"{predicate.types[0]}, give True and False, or else name each true atom once"
+        )
+    return dict.fromkeys(_atoms(predicate, given), True)
+
+
+def _atoms(predicate: Predicate, given: Iterable[Any]) -> list[tuple[Any, ...]]:
+    """What is no atom is most often a value, in a list with one for each constant."""
+    try:
+        return [read_arguments(predicate, atom) for atom in given]
+    except InputError as error:
+        if predicate.returns:
+            raise
+        raise InputError(
+            f"{error}. A list or dictionary names the true atoms; a value for every atom goes in a boolean "
+            f"array, and log-odds go in scores{_one_each(predicate)}"
+        ) from None
+
+
+def _one_each(predicate: Predicate) -> str:
+    """How to give the one value that each constant has, if the predicate is of that kind."""
+    if len(predicate.types) != 2 or tuple(predicate.exclusive) != (1,):
+        return ""
+    owner, value = predicate.types
+    return (
+        f". For the {value} of each {owner}, give list(enumerate(names)) or, as labels, "
+        "an integer array or tensor of positions"
+    )
 
 
 def integer_array(name: str, given: Any) -> NDArray[Any] | None:
@@ -99,6 +128,12 @@ def read_arguments(predicate: Predicate, atom: Any) -> tuple[Any, ...]:
             f"{len(predicate.types)} constant(s), each a string or an integer"
         )
     return args
+
+
+def is_flags(given: Any) -> bool:
+    """Whether a list of 0 and 1 has a repeat, and so is hardly meant as the constants 0 and 1."""
+    is_binary = isinstance(given, list | tuple) and all(map(_is_truth, given)) and not _is_mask(given)
+    return is_binary and len(set(given)) < len(given)
 
 
 def _is_constant(value: Any) -> bool:
@@ -137,3 +172,5 @@ def _array(name: str, given: Any, dtype: type | None) -> NDArray[Any]:
         return np.array(_plain(given), dtype)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"the values of {name} must be an array of numbers or {{tuple: number}}") from None
+    except RuntimeError:  # PyTorch's, for tensors with gradients inside a list
+        raise InputError(f"the values of {name} are a list of tensors; join them with torch.stack") from None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlnparse.inference.program import Program
-from mlnparse.logic.evidence import Evidence
+from mlnparse.logic.evidence import Evidence, is_flags
 from mlnparse.pipeline.corrections import naming_corrections, with_corrected_facts
 from mlnparse.pipeline.task import Atoms, CandidateTask, Pipeline, ScoredDocument, Task
 from mlnparse.text.document import BrokenRule, Document, Inference
@@ -26,8 +26,19 @@ def evidence_for(task: Task, pipeline: Pipeline, scored: ScoredDocument) -> Evid
     domains = {
         name: domain for name, domain in given.domains.items() if name in pipeline.program.theory.types
     }
-    facts = with_corrected_facts(facts | dict(scored.document.facts), task, pipeline, scored)
+    facts = with_corrected_facts(
+        facts | _own_facts(scored.document, pipeline.program), task, pipeline, scored
+    )
     return replace(given, domains=domains, scores=scores, facts=facts)
+
+
+def _own_facts(document: Document, program: Program) -> dict[str, Any]:
+    """In a record a lone 0 or 1 is a constant even where it repeats, as stored ones were always read."""
+    facts = dict(document.facts)
+    for name in facts.keys() & program.predicates.keys():
+        if program.predicates[name].kind != "real" and is_flags(facts[name]):
+            facts[name] = list(dict.fromkeys(facts[name]))
+    return facts
 
 
 def example_for(task: Task, pipeline: Pipeline, scored: ScoredDocument) -> tuple[Evidence, Atoms]:

@@ -129,6 +129,12 @@ def test_a_records_facts_feed_a_users_predicate(with_rules):
     assert 2 in {edge.source for edge in parser(ENGLISH).edges}
 
 
+def test_a_record_may_name_a_fact_twice(with_rules):
+    parser = with_rules("*Chosen(unit)\nChosen(i) => Root(i).")
+    twice, once = (parser({"text": ENGLISH, "facts": {"Chosen": own}}) for own in ([1, 1], [[1]]))
+    assert twice.edges == once.edges
+
+
 def test_rules_that_lack_the_tasks_predicate_are_refused(with_rules):
     with pytest.raises(RuleError, match=r"must declare Edge\(unit, unit, kind\)"):
         with_rules("Smokes(person)\n1 Smokes(x)", "rules")

@@ -171,6 +171,11 @@ def _gathered(theory: Theory, name: str, entries: list[tuple[str, Entries | Arra
                 seen.update(dict.fromkeys(atom[argument] for atom in given))
             elif given.ndim == len(predicate.types):
                 return _with_mentions(theory, name, Domain(range(given.shape[argument])))
+            else:
+                raise InputError(
+                    f"the array for {predicate.name}({', '.join(predicate.types)}) has shape {given.shape}; "
+                    "give one axis an argument, or a dictionary with a tuple for each key"
+                )
         if predicate.returns == name and isinstance(given, dict):
             seen.update(dict.fromkeys(given.values()))
     for predicate in theory.predicates.values():

@@ -126,7 +126,7 @@ def read_labels(network: GroundNetwork, truth: Truth) -> Labelled:
 def labelled_atoms(network: GroundNetwork, truth: Truth) -> tuple[Array, Array]:
     """Masks of the atoms that the labels or the evidence make true, and of those that are known."""
     if not isinstance(truth, Mapping):
-        raise InputError("the labels must be a dictionary of each hidden predicate's true atoms")
+        raise InputError(_not_by_name(network.theory, truth))
     atoms, known = np.zeros(network.base, bool), np.ones(network.base, bool)
     predicates = {name: declared(network.theory, name) for name in truth}
     for name in network.compiled.base:
@@ -151,6 +151,12 @@ def labelled_atoms(network: GroundNetwork, truth: Truth) -> tuple[Array, Array]:
                 f"the labels of {name} have shape {given.shape}, not {network.scope.shape(name)}"
             )
     return atoms, known
+
+
+def _not_by_name(theory: Theory, truth: Any) -> str:
+    hidden = (name for name, predicate in theory.predicates.items() if predicate.kind == "hidden")
+    form = ", ".join(f'"{name}": ...' for name in hidden)
+    return f"the labels must be a dictionary by predicate, as in {{{form}}}, not a {type(truth).__name__}"
 
 
 def _as_mask(network: GroundNetwork, name: str, given: Any) -> Any:
@@ -221,8 +227,10 @@ def broken_rules(network: GroundNetwork, world: Array) -> list[str]:
 
 def with_domains(theory: Theory, evidence: Evidence, truth: Truth) -> Evidence:
     """The evidence with every type's constants listed, counting those that only the labels use."""
-    if not isinstance(evidence, Evidence) or not isinstance(truth, Mapping):
+    if not isinstance(evidence, Evidence):
         raise InputError("an example is a pair of an Evidence and a dictionary of true atoms")
+    if not isinstance(truth, Mapping):
+        raise InputError(_not_by_name(theory, truth))
     if all(name in evidence.domains or name in theory.constants for name in theory.types):
         return evidence
     facts = dict(evidence.facts)
