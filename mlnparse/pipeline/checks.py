@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from mlnparse.errors import InputError, LimitError, RuleError
+from mlnparse.errors import InputError, LimitError, ModelError, RuleError
 from mlnparse.files import read_text
 from mlnparse.inference.program import Program
 from mlnparse.logic.rewriting import declared_names
@@ -37,6 +37,13 @@ def prepared(item: Item, task: Task[Any]) -> Document:
     if not document.text.strip():
         raise InputError("the text is empty")
     return document if document.language else replace(document, language=detect_language(document.text))
+
+
+def other_language(trained_for: Iterable[str], language: str | None) -> ModelError:
+    return ModelError(
+        f"this model was trained for {', '.join(trained_for)}, but the text is in {language}; "
+        "choose a model for that language, or train on both"
+    )
 
 
 def labelled(item: Item, task: Task[Any]) -> Document:

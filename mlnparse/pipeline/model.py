@@ -190,6 +190,7 @@ def _write_pipeline(pipeline: Pipeline, folder: Path, key: str) -> dict[str, Any
         "scaling": {name: list(pair) for name, pair in pipeline.scaling.items()},
         "scorer": _write(pipeline.scorer, _path(folder, "scorer", key)),
         "stages": {name: _write(stage, _path(folder, name, key)) for name, stage in pipeline.stages.items()},
+        "languages": list(pipeline.languages),
     }
 
 
@@ -208,6 +209,7 @@ def _read_pipeline(entry: Mapping[str, Any], folder: Path, key: str, task: Task)
         Program.load(_path(folder, "rules", key)),
         {name: (float(scale), float(bias)) for name, (scale, bias) in entry["scaling"].items()},
         {name: ensemble(name, stage) for name, stage in entry["stages"].items()},
+        tuple(entry.get("languages", ())),
     )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from mlnparse.errors import InputError, ModelError, RuleError
+from mlnparse.errors import InputError, RuleError
 from mlnparse.files import read_text
 from mlnparse.inference.ilp.solvers import find_solver
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
-from mlnparse.pipeline.checks import Item, check_labels, labelled, prepared, whole_rules
+from mlnparse.pipeline.checks import Item, check_labels, labelled, other_language, prepared, whole_rules
 from mlnparse.pipeline.corrections import check_corrections, conditioned, redirected
 from mlnparse.pipeline.joint import evidence_for, example_for, infer
 from mlnparse.pipeline.model import ANY, Model, open_model
@@ -184,7 +184,7 @@ class Parser:
             raise type(refusal)(f"the rules do not fit this model's labels for {language}: {refusal}")
         if language is None:
             raise InputError(f"this model has rules for each language; choose one of {', '.join(pipelines)}")
-        raise ModelError(f"this model was trained for {', '.join(pipelines)}, but the text is in {language}")
+        raise other_language(pipelines, language)
 
     def __repr__(self) -> str:
         return f"<mlnparse.Parser for {self.model.task.name}>"

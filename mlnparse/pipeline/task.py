@@ -64,7 +64,7 @@ class Pipeline:
     """All that a model needs to parse one language, or every language.
 
     `scaling` gives a learned (scale, bias) for each scored predicate. `stages` are any further scorers
-    that the task runs, by name.
+    that the task runs, by name. `languages` are those of its training documents, if the folder records them.
     """
 
     labels: Labels
@@ -73,6 +73,7 @@ class Pipeline:
     program: Program
     scaling: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     stages: Mapping[str, Ensemble] = field(default_factory=dict)
+    languages: tuple[str, ...] = ()
 
     def tuned_weights(self) -> TunedWeights | None:
         """What fine-tuning made of the encoder, which the scorers share."""

@@ -75,7 +75,9 @@ def train(
         raise InputError("there are no documents to train on")
     pipelines, held_out = {}, []
     for key, corpus in corpora.items():
-        pipelines[key], scored = chosen.fit(corpus, run)
+        pipeline, scored = chosen.fit(corpus, run)
+        languages = sorted({str(document.language) for document in corpus})
+        pipelines[key] = replace(pipeline, languages=tuple(languages))
         held_out += scored
         if fine_tune and not pipelines[key].tuned_weights():
             raise InputError(f"the task {task} cannot fine-tune an encoder; leave out --fine-tune")

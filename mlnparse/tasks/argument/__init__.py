@@ -12,6 +12,7 @@ from mlnparse.errors import InputError, LimitError
 from mlnparse.inference.program import Program
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.base import RULES, BaseTask
+from mlnparse.pipeline.checks import other_language
 from mlnparse.pipeline.evaluation import f1
 from mlnparse.pipeline.rule_fitting import with_best_bias
 from mlnparse.pipeline.task import (
@@ -74,7 +75,12 @@ class Argument(BaseTask[ArgumentSettings]):
                 f"the text has {count:,} sentences, and argument takes {self.max_units:,}; split it up"
             )
         document = replace(document, left_out=left_out)
-        units = find_units(blank_furniture(document), pipeline.stages["finder"], device)
+        finder = pipeline.stages["finder"]
+        units = find_units(blank_furniture(document), finder, device)
+        # An encoder may carry a finder over to another language. One that knows only words cannot follow.
+        is_untrained = pipeline.languages and document.language not in pipeline.languages
+        if is_untrained and not (finder.encoder and units):
+            raise other_language(pipeline.languages, document.language)
         return replace(document, units=units)
 
     def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:

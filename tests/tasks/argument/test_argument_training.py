@@ -1,3 +1,4 @@
+import json
 import random
 from collections import Counter
 from dataclasses import replace
@@ -7,7 +8,7 @@ import pytest
 
 import mlnparse
 from mlnparse import Document, InputError
-from mlnparse.errors import RuleError
+from mlnparse.errors import ModelError, RuleError
 from mlnparse.formats import brat, read_documents
 from mlnparse.pipeline.evaluation import Evaluation, evaluate
 from mlnparse.pipeline.training import train
@@ -67,6 +68,21 @@ def test_another_scheme_is_learned_from_a_brat_folder_and_a_rule_file(tmp_path, 
         assert path.read_bytes() == (tmp_path / "two" / path.name).read_bytes()
     measures = evaluate(mlnparse.load(tmp_path / "one"), map(review, range(40, 50)), raw=True).measures()
     assert measures["component F1"] == measures["relation F1"] == 1
+
+
+def test_a_model_trained_on_one_language_says_so_of_the_other(tmp_path, rules):
+    folder, japanese = tmp_path / "model", "お茶は甘いと思う。\n例えば、パンは安い。"
+    train("argument", map(review, range(12)), rules=rules, settings={"folds": 2}).model.save(folder)
+    parser = mlnparse.load(folder)
+    assert len(parser(review(40).text).units) == 3
+    with pytest.raises(ModelError, match="trained for en, but the text is in ja"):
+        parser(japanese)
+    assert parser(Document(japanese, units=(Unit(0, 5, 0), Unit(14, 19, 1)))).units[0].label
+
+    description = json.loads((folder / "model.json").read_text())
+    del description["pipelines"]["any"]["languages"]
+    (folder / "model.json").write_text(json.dumps(description))
+    assert mlnparse.load(folder)(japanese).language == "ja"
 
 
 def test_what_cannot_be_learned_is_refused_with_the_remedy(rules):
