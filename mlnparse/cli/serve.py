@@ -16,7 +16,7 @@ def serve(
         Path | None,
         Argument(
             metavar="FOLDER",
-            help="Keep the work here, and add any essays in it. Default: your own application folder.",
+            help="Keep the work here, and add any texts in it. Default: your own application folder.",
         ),
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="Default: any free port.")] = 0,

@@ -92,7 +92,7 @@ class Inputs:
                 yield from _items(source)
         if self._sources and is_empty:
             raise InputError(
-                f"{self._sources[0].path}: found no essays; to read a table, name it and give --text-column"
+                f"{self._sources[0].path}: found no texts; to read a table, name it and give --text-column"
             )
 
     def count(self) -> int | None:

@@ -44,4 +44,4 @@ Item = Document | Failure
 
 def only_pictures(path: Path) -> InputError:
     """The error for a file that may show an essay, but has no text."""
-    return InputError(f"{path}: this is a photo or a scan, not text; ask for the typed essay")
+    return InputError(f"{path}: this is a photo or a scan, not text; ask for the typed text")

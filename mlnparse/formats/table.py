@@ -102,7 +102,7 @@ def _document(
 def _with_text_columns(tables: list[_Table], source: Source) -> list[tuple[_Table, str]]:
     """The sheets that hold essays, each with its column of text. The others are named as skipped."""
     found, problems = [], []
-    reasons = {table.place: "no column looks like essays" for table in tables}
+    reasons = {table.place: "no column looks like prose" for table in tables}
     for table in tables:
         columns, is_named = text_candidates(table.columns, table.sample)
         if source.in_folder and is_result_header(table.columns):
@@ -126,7 +126,7 @@ def _with_text_columns(tables: list[_Table], source: Source) -> list[tuple[_Tabl
             raise InputError(f"{source.path}: the table has no rows of data")
         for table, columns, _ in found or [(max(tables, key=lambda table: len(table.columns)), [], False)]:
             if len(columns) != 1:
-                cause = f"any of {listed(columns)} could hold the essays" if columns else reasons[table.place]
+                cause = f"any of {listed(columns)} could hold the texts" if columns else reasons[table.place]
                 raise InputError(
                     f"{table.place}: {cause}; name one with --text-column. "
                     f"The columns are {listed(table.columns)}"

@@ -4,7 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from mlnparse.text.document import BrokenRule, Document, Edge, Feedback, Score, Unit
 from mlnparse.text.fields import SCORE_REMARKS
@@ -21,14 +22,23 @@ class Broken(NamedTuple):
     units: list[int]
 
 
+@cache
+def report_tables(language: str, is_essay: bool) -> dict[str, Any]:
+    """The report's words. Only an essay has a teacher."""
+    tables = wordlist("report", language)
+    if is_essay:
+        return tables
+    return {name: table | tables.get(f"general_{name}", {}) for name, table in tables.items()}
+
+
 class Wording:
     """Phrases for one document. What they quote from it is not yet made safe to print."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self.language = document.language or detect_language(document.text)
-        self.tables = wordlist("report", self.language)
         self.view = view_of(document)
+        self.tables = report_tables(self.language, self.view.essay)
         self.is_graph = self.view.graph or (bool(document.edges) and not self.view.summary)
         self.unit = self.view.unit
 

@@ -41,6 +41,13 @@ class View:
     """Keys of `meta` to show above the text."""
     outline_phrase: str = "outline"
     empty_phrase: str = "no_outline"
+    noun: Literal["text", "post"] = "text"
+    """What the workbench calls a text that is neither an essay nor a judgment."""
+
+    @property
+    def text_noun(self) -> str:
+        """A key under `nouns` in `words/workbench.*.toml`."""
+        return "essay" if self.essay else "judgment" if self.summary else self.noun
 
 
 def view_of(record: Record) -> View:

@@ -15,7 +15,7 @@ from mlnparse.text.messages import translated
 from mlnparse.text.wordlists import wordlist
 from mlnparse.web import classes, essays
 from mlnparse.web.guards import MOST_TYPED_BYTES, MOST_UPLOADED_BYTES, MOST_UPLOADED_FILES
-from mlnparse.web.phrases import phrase
+from mlnparse.web.phrases import phrase, phrases, report_words
 from mlnparse.web.store import MissingError, StaleError
 from mlnparse.web.workbench import Workbench
 
@@ -33,6 +33,7 @@ def create_app(bench: Workbench, locale: str | None = None) -> Flask:
     )
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals |= {"t": phrase, "wordlist": wordlist, "most_bytes": MOST_UPLOADED_BYTES}
+    app.jinja_env.globals |= {"phrases": phrases, "report_words": report_words}
     app.jinja_env.filters["translated"] = lambda message: translated(message, g.locale)
     assets = {"css": _joined(".css"), "js": _joined(".js")}
 

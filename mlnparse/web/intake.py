@@ -54,7 +54,7 @@ class Intake:
                 self.essays.append((item, None))
                 characters += len(item.text)
                 if len(self.essays) > MOST_ESSAYS or characters > MOST_CHARACTERS:
-                    raise LimitError(f"a class holds up to {MOST_ESSAYS:,} essays; make several")
+                    raise LimitError(f"up to {MOST_ESSAYS:,} texts can be kept together; split them up")
         except LimitError:
             raise
         except InputError as error:  # nothing in it is an essay
@@ -98,7 +98,7 @@ class Intake:
         with store.transaction():
             added = store.add_essays(class_id, essays, self.skipped)
             twice = [document.id for (document, _), own in zip(essays, added, strict=True) if own is None]
-            store.add_essays(class_id, (), [f"{name}: it is in the class already" for name in twice])
+            store.add_essays(class_id, (), [f"{name}: it was added already" for name in twice])
         return [own for own in added if own is not None]
 
 

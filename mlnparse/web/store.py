@@ -212,7 +212,7 @@ class Store:
             for note in skipped:
                 self.rows("INSERT INTO skipped VALUES (?, ?)", class_id, note)
             if self.progress(class_id)["essays"] > MOST_ESSAYS:
-                raise LimitError(f"a class holds up to {MOST_ESSAYS:,} essays; make several")
+                raise LimitError(f"up to {MOST_ESSAYS:,} texts can be kept together; split them up")
         return added
 
     def essay(self, essay_id: int) -> Essay:

@@ -62,7 +62,7 @@ class Workbench:
 
     def check_task(self, class_id: int) -> None:
         if (task := self.store.class_(class_id)["task"]) != self.task.name:
-            raise InputError(f"this class was analysed for {task}; to change it, serve with --model {task}")
+            raise InputError(f"these were analysed for {task}; to change them, serve with --model {task}")
 
     def scored(self, document: Document) -> ScoredDocument:
         """The scorer's view of a document, kept so that a correction need not run the encoder again."""

@@ -21,7 +21,7 @@ def account(path):
     try:
         items.extend(Inputs(path, on_skip=notes.append))
     except InputError as error:
-        assert "found no essays" in str(error)
+        assert "found no texts" in str(error)
     return items, notes
 
 

@@ -163,7 +163,7 @@ def test_a_damaged_download_gives_text_or_our_errors(tmp_path, name):
         try:
             assert_sound(items(tmp_path, name, damaged(SOUND[name], rng)))
         except InputError as error:
-            assert "found no essays" in str(error)
+            assert "found no texts" in str(error)
 
 
 @pytest.mark.parametrize("name", ["symex.docx", "altchunk_part.docx", "vanish_style.docx", "uncached.xlsx"])

@@ -51,7 +51,7 @@ def test_every_file_is_accounted_for_and_stays_in_its_place(teacher):
     assert {json.loads(line)["meta"]["question"] for line in lines} == {"Should towns build cycle lanes?"}
     teacher.add(f"{group}/essays", files=[upload("ann.txt")])
     assert teacher.state(group)["essays"] == state["essays"]
-    assert "ann.txt: it is in the class already" in teacher.client.get(group).text
+    assert "ann.txt: it was added already" in teacher.client.get(group).text
 
 
 def test_a_correction_is_saved_without_scoring_again_and_undone(teacher, monkeypatch):
@@ -203,7 +203,10 @@ def test_rules_are_tried_explained_and_kept(teacher):
 
 def test_both_languages_have_every_phrase():
     english, japanese = (wordlist("workbench", language) for language in ("en", "ja"))
-    for table, phrases in english.items():
+    assert english["nouns"].keys() == japanese["nouns"].keys()
+    assert english["general"].keys() <= english["phrases"].keys()
+    for table in english.keys() - {"nouns"}:
+        phrases = english[table]
         blanks = [
             {k: set(re.findall(r"{\w+}", v)) for k, v in own.items()} for own in (phrases, japanese[table])
         ]

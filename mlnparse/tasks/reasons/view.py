@@ -12,4 +12,5 @@ VIEW = View(
     context=("topic", "stance"),
     outline_phrase="reasons",
     empty_phrase="no_reasons",
+    noun="post",
 )
