@@ -131,16 +131,7 @@ def test_the_score_follows_organisation_and_nothing_else(name):
     assert score("unrelated_sentences") < 2.5
 
 
-# A known fault: the logistic scorer knows words only as they are spelt, and the essay loses 0.28.
-BLURRED = pytest.mark.xfail(
-    reason="misspelling blurs the logistic analysis", raises=AssertionError, strict=True
-)
-
-
-@pytest.mark.parametrize(
-    ("name", "tolerance"),
-    [("discourse", 0.1), ("discourse-fast", 0.3), pytest.param("discourse-fast", 0.25, marks=BLURRED)],
-)
+@pytest.mark.parametrize(("name", "tolerance"), [("discourse", 0.1), ("discourse-fast", 0.25)])
 def test_misspelling_leaves_the_score_about_the_same(name, tolerance):
     parser, cases = mlnparse.load(name), ROOT / "tests" / "cases" / "essays"
     clean, misspelt = (

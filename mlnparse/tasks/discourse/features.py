@@ -14,6 +14,7 @@ from mlnparse.tasks.discourse.element_cues import bigram_names, context_names, c
 from mlnparse.text.cues import Cues, incidence, sentence_cues, word_names, word_overlap
 from mlnparse.text.document import Document
 from mlnparse.text.normalise import model_copy
+from mlnparse.text.spelling import respelt
 
 # The head is: the sentence before, earlier in the paragraph, in an earlier paragraph; and the same forwards.
 CONTEXTS = 6
@@ -31,18 +32,26 @@ _CLOSINGS = {"result", "summary"}
 
 
 def graph_features(document: Document, settings: Settings) -> Features:
-    return essay_features(document, elements=False)
+    return essay_features(document, elements=False, respell=False)
 
 
 def graph_and_element_features(document: Document, settings: Settings) -> Features:
     return essay_features(document)
 
 
-def essay_features(document: Document, *, elements: bool = True, edges: bool = True) -> Features:
-    """`elements` adds the cues for those. Without `edges` there is no candidate pair."""
+def essay_features(
+    document: Document, *, elements: bool = True, edges: bool = True, respell: bool = True
+) -> Features:
+    """`elements` adds the cues for those. Without `edges` there is no candidate pair.
+
+    `respell` undoes slips of spelling for the cues and words. An encoder reads the text as it was written.
+    """
     language = document.language or "en"
     text, spans = model_copy(document)
-    cues = [sentence_cues(text[start:end], language) for start, end in spans]
+    sentences = [text[start:end] for start, end in spans]
+    if respell and language == "en":
+        sentences = respelt(sentences)
+    cues = [sentence_cues(sentence, language) for sentence in sentences]
     breaks = [True] + [a.paragraph != b.paragraph for a, b in pairwise(document.units)]
     paragraphs = np.cumsum(breaks) - 1
     flags = _flags(cues, paragraphs)
