@@ -243,6 +243,41 @@ def steiner(rng, case):
     return rules + [bound(rng, "j", edge)] * (rng.random() < 0.5) + [(1, edge, None)]
 
 
+def thresholds(rng, case):
+    """Several rules on one count or sum, some of them under a condition."""
+    chosen = atom("P", "j") if "Q" in case.hidden else atom("E", "i", "j")
+    condition = atom("Q" if "Q" in case.hidden else "P", "i")
+    summed, rules = rng.random() < 0.3, []
+    for _ in range(rng.randint(1, 3)):
+        sign = rng.choice(["<=", "<=", ">=", "=", "!="])
+        if summed:
+            test = "SUM", "j", chosen, None, sign, rng.choice([-0.5, 0.5, 1])
+        else:
+            test = "COUNT", "j", chosen, sign, rng.randint(1, 3)
+        rules.append((weight(rng, 0.4), rng.choice([test, ("=>", condition, test)]), None))
+    return rules + [(None, ("=>", chosen, signed(rng, condition)), None)] * (rng.random() < 0.5)
+
+
+def capacities(rng, case):
+    """Items that need an open site, which holds only so many."""
+    chosen = atom("E", "j", "i")
+    limits = ("COUNT", "j", chosen, "<=", rng.randint(1, 2)), ("SUM", "j", chosen, None, "<=", 0.9)
+    limit = rng.choice(limits)
+    return [
+        (None, ("=>", chosen, atom("P", "i")), None),
+        (None, rng.choice([limit, ("=>", atom("P", "i"), limit)]), None),
+        (rng.choice([2, 4]), chosen, None),
+        (-rng.choice([4, 7]), atom("P", "i"), None),
+    ]
+
+
+def seating(rng, case):
+    """Neighbours earn by their labels, of which no two items may have the same."""
+    near = "compare", rng.choice(["<=", ">="]), "a", "b"
+    body = both(atom("L", "i", "a"), atom("L", "j", "b"), ("compare", "<", "i", "j"), near)
+    return [bound(rng, "i", atom("L", "i", "a")), (rng.choice([2, 4]), body, rng.choice([None, ("i", "j")]))]
+
+
 # Each shape, with the hidden predicates and sizes that it may have.
 SHAPES = [
     (chain, ["L", 4, 3], ["L", 6, 2]),
@@ -267,6 +302,9 @@ SHAPES = [
     (circulation, ["E", 3, 2], ["EP", 3, 2]),
     (steiner, ["E", 3, 2]),
     (typed, ["L", 4, 3], ["LP", 3, 3]),
+    (thresholds, ["PQ", 5, 2], ["EP", 3, 2]),
+    (capacities, ["EP", 3, 2]),
+    (seating, ["L", 3, 3]),
 ]
 
 

@@ -12,7 +12,7 @@ from mlnparse.inference.combinatorial import assignment, pairwise
 from mlnparse.inference.grounding import ground_network as network
 from mlnparse.inference.grounding import joins
 from mlnparse.inference.ilp import branch_and_cut as search
-from mlnparse.inference.ilp import branching, cliques, cut_loop, relaxation
+from mlnparse.inference.ilp import beam, branching, cliques, cut_loop, relaxation
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals.exact import plan
@@ -103,6 +103,10 @@ def test_each_pass_on_and_off(every_pass, monkeypatch):
         lazy = seed // len(SHAPES) % 2
         monkeypatch.setattr(cut_loop, "_FEW_ROWS", 0 if lazy else 800)
         monkeypatch.setattr(cliques, "_FEW_NODES", 0 if lazy else 300)
+        # A beam this narrow drops points, and often proves nothing.
+        monkeypatch.setattr(beam, "_WIDTH", 256 if lazy else 2)
+        monkeypatch.setattr(beam, "_CORE", 60 if lazy else 2)
+        monkeypatch.setattr(beam, "_CELLS", 1_000 if stage else 100_000)
         check_case(case, Options(passes=passes))
         known = passes.fired & set(list(PASSES)[:6])
         for skipped in [*({name} for name in passes.fired), *([list(PASSES)[:6]] if known else []), PASSES]:

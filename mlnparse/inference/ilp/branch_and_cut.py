@@ -20,12 +20,13 @@ from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.grounding.deadline import OutOfTimeError, seconds_left, stopping_at
 from mlnparse.inference.grounding.ground_network import TOLERANCE
 from mlnparse.inference.grounding.world import Outcome
+from mlnparse.inference.ilp.beam import MOST_ROWS, Beam
 from mlnparse.inference.ilp.branching import Pseudocosts, hub
 from mlnparse.inference.ilp.cut_loop import CutLoop
-from mlnparse.inference.ilp.formulation import impossible_literals
+from mlnparse.inference.ilp.gomory import gomory_cuts
+from mlnparse.inference.ilp.incumbent import Incumbent
 from mlnparse.inference.ilp.mip import Decomposition, fractional
 from mlnparse.inference.ilp.relaxation import Point
-from mlnparse.inference.local_search.repair import broken, repair
 
 # The first, short search, and the most fractional atoms for which it is tried.
 _FIRST_NODES = 12
@@ -44,6 +45,9 @@ _NODE_GROWTH = 60
 _LARGE = 40_000
 _LARGE_ROUNDS = 5
 _HUBS = 3
+# Gomory's cuts slow every later LP, which pays only if a round finds one for so many fractional columns.
+_GOMORY_ROUNDS = 5
+_FRACTIONS_A_CUT = 16
 # A kernel has at most this many nonbasic columns, and at most one in so many.
 _KERNEL = 200
 _KERNEL_SHARE = 6
@@ -75,9 +79,8 @@ class Search:
         self.loop, self.relaxation, self.network = loop, loop.relaxation, loop.network
         self.formulation, self.size = loop.formulation, loop.formulation.size
         self.reduced, self.deadline, self.heuristic = loop.formulation.reduced, deadline, heuristic
-        self.world: Array | None = None
-        self.score, self.bound = -np.inf, np.inf
-        """Both leave out the formulation's constant."""
+        self.best, self.bound = Incumbent(loop), np.inf
+        """The bound leaves out the formulation's constant."""
         self._elsewhere = -np.inf
         self.latest: Array | None = None
         self._next_rounding = time.monotonic() + 1 + self.size / 1e6
@@ -90,39 +93,35 @@ class Search:
     def seconds(self) -> float:
         return self.deadline - time.monotonic()
 
-    @property
-    def cutoff(self) -> float:
-        """Where the bound is no more than this, there is no better world."""
-        step = 0 if self.world is None else self.formulation.step
-        return self.score + max(TOLERANCE, 0.99 * step)
-
     def run(self) -> Outcome | None:
         """None if there is no world. Raises `OutOfTimeError` if none is found by the caller's limit."""
         with suppress(OutOfTimeError), stopping_at(self.deadline):
             return self._proven()
         with suppress(OutOfTimeError), stopping_at(0, at_least=_ROUNDING):
             self._round(self.latest)
-        if self.world is None and self.heuristic:
-            self._offer_atoms(self.heuristic(time.monotonic() + seconds_left() / 2, True))
-        if self.world is None:
+        if self.best.world is None and self.heuristic:
+            self.best.offer_atoms(self.heuristic(time.monotonic() + seconds_left() / 2, True))
+        if self.best.world is None:
             self.deadline, self._pause = time.monotonic() + seconds_left(), np.inf
             with suppress(OutOfTimeError):
                 return self._proven()
-        if self.world is None:
+        if self.best.world is None:
             raise OutOfTimeError
         costs, relaxation = self.relaxation.costs, self.relaxation
         loosest = float(np.maximum(costs * relaxation.lower, costs * relaxation.upper).sum())
-        gap = min(self.bound, max(loosest, self.score)) - self.score
-        return self.reduced.outcome(self.world, gap if gap > TOLERANCE else 0.0)
+        gap = min(self.bound, max(loosest, self.best.score)) - self.best.score
+        return self.reduced.outcome(self.best.world, gap if gap > TOLERANCE else 0.0)
 
     def _proven(self) -> Outcome | None:
         self._prove()
-        return None if self.world is None else self.reduced.outcome(self.world, 0.0)
+        return None if self.best.world is None else self.reduced.outcome(self.best.world, 0.0)
 
     def _prove(self, hubs: int = 0) -> None:
         """`hubs` is the number of them that are fixed."""
-        point = self._tighten(root=True, first=not hubs)
-        if point is not None and self._needs_branching(point):
+        point = self._root(first=not hubs)
+        if point and self.loop.expect_fractions():
+            point = self._root()
+        if point and (point := self._enumerate(point)):
             with self._keeping_bounds():
                 self._search(point, hubs)
 
@@ -142,7 +141,7 @@ class Search:
 
     def _bound_by(self, bound: float) -> None:
         """No world within the columns' present bounds scores more."""
-        self.bound = min(self.bound, max(bound, self._elsewhere, self.score))
+        self.bound = min(self.bound, max(bound, self._elsewhere, self.best.score))
 
     def _search(self, root: Point, hubs: int) -> None:
         """Each stage costs more to start than the one before, and does more."""
@@ -150,7 +149,10 @@ class Search:
         few = len(fractional(root.values[: self.size])) <= _FEW_FRACTIONS
         if few and self._branch(root, _FIRST_NODES):
             return
-        if (point := self._strengthen(_LARGE_ROUNDS if large else _STRONGER_ROUNDS)) is None:
+        point = self._strengthen(_LARGE_ROUNDS if large else _STRONGER_ROUNDS)
+        if point and not large and not self.formulation.graphs:
+            point = self._cut_fractions(point)
+        if point is None:
             return
         passes, columns = self.reduced.passes, fractional(point.values[: self.size])
         if (
@@ -181,6 +183,44 @@ class Search:
                 return
         self._solve_integer(branched=not apart)
 
+    def _enumerate(self, point: Point) -> Point | None:
+        """Under a few rows with weights, list the points near the LP's. None if that ends the search."""
+        relaxation, passes, best = self.relaxation, self.reduced.passes, self.best
+        if not (passes.allows("beam") and self.loop.has_weights and Beam.suits(relaxation)):
+            return point
+        is_whole = self.loop.complete(MOST_ROWS)
+        if not (latest := self._root()) or not is_whole or not Beam.suits(relaxation):
+            return latest
+        passes.note("beam")
+        beam = Beam(relaxation, latest.values)
+        for search in (beam.narrow, beam.wide):
+            values, bound = search(best.cutoff)
+            if values is not None:
+                best.offer_columns(values)
+            if bound <= best.cutoff:
+                return None
+        return latest
+
+    def _cut_fractions(self, point: Point) -> Point | None:
+        """Gomory's cuts, while they make the fractions fewer. None if they leave nothing to search."""
+        passes, first = self.reduced.passes, len(fractional(point.values))
+        for rounds in range(_GOMORY_ROUNDS if passes.allows("gomory") else 0):
+            if (fractions := len(fractional(point.values))) >= first and rounds > 1:
+                break
+            if len(rows := gomory_cuts(self.relaxation, point.values)) * _FRACTIONS_A_CUT < fractions:
+                break
+            passes.note("gomory")
+            self.relaxation.add_rows(rows)
+            if (latest := self._root()) is None:
+                return None
+            point = latest
+        return point
+
+    def _root(self, first: bool = False) -> Point | None:
+        """The point within the present bounds, if it is fractional and may beat the best world."""
+        point = self._tighten(root=True, first=first)
+        return point if point and self._needs_branching(point) else None
+
     def _search_kernel(self, fewest: int) -> None:
         """Find a good world among the columns of least reduced cost (Angelelli et al. 2010).
 
@@ -191,7 +231,7 @@ class Search:
             return
         relaxation, whole = self.relaxation, len(self.formulation.costs)
         prices = np.abs(relaxation.reduced_costs()[:whole])[(relaxation.upper > relaxation.lower)[:whole]]
-        prices = prices[(prices > TOLERANCE) & (prices < point.bound - self.score)]
+        prices = prices[(prices > TOLERANCE) & (prices < point.bound - self.best.score)]
         if len(prices) > fewest:
             self.reduced.passes.note("kernel")
             size = min(_KERNEL, len(prices) // _KERNEL_SHARE)
@@ -223,7 +263,7 @@ class Search:
             self.latest, rounds = point.values, rounds + 1
             if root:
                 self._bound_by(point.bound)
-            if point.bound <= self.cutoff:
+            if point.bound <= self.best.cutoff:
                 return None
             if not self.loop.separate(point.values) and point.priced:
                 return point
@@ -244,61 +284,28 @@ class Search:
 
     def _find_incumbent(self) -> None:
         """Climb from the best world under an easier objective, or else from a sparse world."""
-        from mlnparse.inference.local_search.hill_climbing import MAX_CLIMBED_NODES, climb
-
-        self._pause, network, whole = np.inf, self.network, self.reduced.whole
+        self._pause = np.inf
         until = min(self.deadline, time.monotonic() + 2 * self._heuristic_seconds)
         if self.heuristic and self.size <= _LARGE:
-            self._offer_atoms(self.heuristic((time.monotonic() + until) / 2, self.world is None))
+            self.best.offer_atoms(self.heuristic((time.monotonic() + until) / 2, self.best.world is None))
         with suppress(OutOfTimeError), stopping_at(until):
-            if self.world is None:
-                self._repair(np.tanh(network.scores / 10) - 2)
-            if self.world is None:
+            if self.best.world is None:
+                self.best.repair(np.tanh(self.network.scores / 10) - 2)
+            if self.best.world is None:
                 self._round(self.latest)
-            if self.world is not None and max(whole.ends.values(), default=0) <= MAX_CLIMBED_NODES:
-                start = self.reduced.outcome(self.world, 0).world
-                self._offer_atoms(
-                    climb(whole, self.reduced.weights, impossible_literals(whole), start, until)
-                )
+            self.best.climb(until)
 
     def _needs_branching(self, point: Point) -> bool:
         """An integral point that breaks no row is a world, and becomes the best so far."""
         if len(fractional(point.values[: self.size])):
             return True
-        self.world = self.loop.expansion.values(point.values) > 0.5
-        self.score = point.bound
+        self.best.take(point)
         return False
 
     def _round(self, values: Array | None) -> None:
-        """Keep a world near a point, or near the scores alone, if it is the best so far."""
-        began, loop = time.monotonic(), self.loop
-        priorities = self.relaxation.costs[: self.size] + self.network.scores * loop.expansion.is_sum
-        if values is not None:
-            priorities = loop.expansion.values(values)[: self.size] - 0.5 + 1e-3 * np.tanh(priorities / 10)
-        self._repair(priorities)
+        began = time.monotonic()
+        self.best.round(values)
         self._next_rounding = time.monotonic() + 1 + 5 * (time.monotonic() - began)
-
-    def _repair(self, priorities: Array) -> None:
-        world = repair(self.network, self.formulation.false, priorities, self.reduced.forbidden_states)
-        if world is not None:
-            self._offer(world)
-
-    def _offer_atoms(self, atoms: Array | None) -> None:
-        """They are the whole network's. Any that the presolver dropped turn false, which loses nothing."""
-        if atoms is not None:
-            self._check(self.network.circuit.evaluate(self.reduced.own_atoms(atoms)))
-
-    def _check(self, world: Array) -> None:
-        if (
-            next(broken(self.network, world, self.formulation.false, self.reduced.forbidden_states), None)
-            is None
-        ):
-            self._offer(world)
-
-    def _offer(self, world: Array) -> None:
-        score = self.reduced.objective(world) - self.formulation.constant
-        if score > self.score and world[: self.network.base].tobytes() not in self.loop.excluded:
-            self.world, self.score = world, score
 
     def _hold(self, fixings: dict[int, int]) -> None:
         """Fix these columns, and free those that the last call fixed."""
@@ -320,21 +327,21 @@ class Search:
                 bound = max(point.bound, -heap[0][0]) if heap else point.bound
                 other, node = self._children(node, point)
                 heapq.heappush(heap, (-point.bound, -number, other))
-            elif heap and -heap[0][0] > self.cutoff:
+            elif heap and -heap[0][0] > self.best.cutoff:
                 bound = -heap[0][0]
                 node = heapq.heappop(heap)[2]
             else:
                 return True
             self._bound_by(bound)
-            closed = (root.bound - bound) / (root.bound - self.score)
+            closed = (root.bound - bound) / (root.bound - self.best.score)
             if number >= nodes * growth**closed:
                 break
-            if self.score > score:
-                score = self.score
-                self._fix_by_reduced_costs(root.bound - self.cutoff + 2 * TOLERANCE, gains)
+            if self.best.score > score:
+                score = self.best.score
+                self._fix_by_reduced_costs(root.bound - self.best.cutoff + 2 * TOLERANCE, gains)
             self._hold(node.fixings)
             point = self._tighten()
-            if (reached := point.bound if point else self.score) > -np.inf:
+            if (reached := point.bound if point else self.best.score) > -np.inf:
                 self._pseudocosts.record(
                     node.column, node.before, node.fixings[node.column], node.bound - reached
                 )
@@ -366,14 +373,14 @@ class Search:
     def _solve_integer(self, branched: bool) -> None:
         """Solve, add the rows that the answer breaks, and solve again."""
         relaxation, size, loop = self.relaxation, self.size, self.loop
-        if self._pause < self.deadline and branched and self.world is None:
+        if self._pause < self.deadline and branched and self.best.world is None:
             self._find_incumbent()
-        while (point := self._tighten(root=True)) and self._needs_branching(point):
-            self._fix_by_reduced_costs(point.bound - self.cutoff + 2 * TOLERANCE)
+        while point := self._root():
+            self._fix_by_reduced_costs(point.bound - self.best.cutoff + 2 * TOLERANCE)
             loop.complete(_ROWS)
-            if not (point := self._tighten(root=True)) or not self._needs_branching(point):
+            if not (point := self._root()):
                 return
-            start = None if self.world is None else self.world[:size].astype(float)
+            start = None if self.best.world is None else self.best.world[:size].astype(float)
             parts = Decomposition(relaxation, point.values, size, self.reduced.passes)
             result = parts.solve(self.seconds, start, branched)
             if result.values is None:
@@ -383,11 +390,11 @@ class Search:
             values = np.concatenate((np.rint(result.values[:size]), result.values[size:]))
             if not result.finished:
                 raise OutOfTimeError
-            self._check(self.network.circuit.evaluate(loop.expansion.values(values) > 0.5))
-            if result.bound <= self.cutoff:
+            self.best.offer_columns(values)
+            if result.bound <= self.best.cutoff:
                 return
             if not loop.separate(values):
-                if self.world is None:
+                if self.best.world is None:
                     raise MlnparseError(
                         "the solver's answer breaks a rule; bring the scores and weights closer in size"
                     )

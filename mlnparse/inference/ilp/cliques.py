@@ -6,6 +6,7 @@ fit. So "no two chosen spans overlap" gets the rows that "at most one span on ea
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -43,7 +44,6 @@ class Cliques:
 
     def __init__(self, formulation: Formulation, terms: Sequence[Term]) -> None:
         self.formulation, self.network, self.terms = formulation, formulation.network, terms
-        self.pairs = Penalties(formulation, [(term, None) for term in terms])
         size = formulation.size
         self.used = np.zeros(size, bool)
         for atom in (atom for term in terms for atom, _ in term.conjunction.atoms):
@@ -53,6 +53,10 @@ class Cliques:
         self.too_large, self.loops = False, self.nodes
         """`loops` are the atoms that conflict with themselves."""
         self.whole = np.count_nonzero(self.used) <= _FEW_NODES and self._build(self.used, _MOST_EDGES)
+
+    @cached_property
+    def pairs(self) -> Penalties:
+        return Penalties(self.formulation, [(term, None) for term in self.terms])
 
     def _build(self, known: Array, limit: int) -> bool:
         nodes = known.nonzero()[0]
@@ -78,6 +82,9 @@ class Cliques:
         return True
 
     def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
+        yield from list(self.stronger_cuts(probe, relaxation)) or self.pairs.cuts(probe, relaxation)
+
+    def stronger_cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
         values = probe.literals[: len(self.used)]
         held = (values > TOLERANCE) & self.used
         if not self.too_large and (held & ~self.known).any():
@@ -85,8 +92,6 @@ class Cliques:
             self.too_large = not self._build(known, _MOST_EDGES)
         if cliques := [] if self.too_large else self._violated(values[self.nodes]):
             yield self._rows(cliques)
-        else:
-            yield from self.pairs.cuts(probe, relaxation)
 
     def _violated(self, values: Array) -> list[list[int]]:
         tiers = [_bits(values > level) for level in (0.7, 0.45, 0.25, TOLERANCE, -1)]

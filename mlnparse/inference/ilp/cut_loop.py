@@ -12,6 +12,7 @@ import numpy as np
 from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
+from mlnparse.inference.ilp.counts import switched_sums
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.hard_factors import HardFactors
 from mlnparse.inference.ilp.knapsacks import Knapsacks
@@ -70,7 +71,8 @@ class CutLoop:
         penalties = [Penalties(formulation, terms, pairs)] if terms or pairs else []
         sums = [layer for layer in network.circuit.layers if layer.weights is not None]
         knapsacks = [Knapsacks(layer, formulation.false, passes) for layer in sums]
-        self._stronger: list[Knapsacks | Penalties | SoftFactors] = [
+        self.has_weights = any((layer.sizes < layer.capacities).any() for layer in sums)
+        self._stronger: list[Cliques | Knapsacks | Penalties | SoftFactors] = [
             *knapsacks,
             *penalties,
             *formulation.soft_factors,
@@ -95,6 +97,7 @@ class CutLoop:
             upper[false] = formulation.lower[false]
             self.families.append(Pool(resolvents[1]))
         self._incomplete, self._given = list(self.families), Counter[Family]()
+        self._expects_fractions = False
         rows = Rows.stack([*formulation.rows, *priced])
         self.relaxation = Relaxation(formulation.costs, formulation.lower, upper, rows, make_solver)
 
@@ -146,6 +149,20 @@ class CutLoop:
         lowest, highest = self.expansion.ranges(relaxation.lower[:size], relaxation.upper[:size])
         return np.concatenate((highest > 0, lowest[::-1] < 1))
 
+    def expect_fractions(self) -> bool:
+        """Bring in the families that bind only fractional points. True if `separate` may now find more."""
+        if self._expects_fractions:
+            return False
+        formulation, passes, self._expects_fractions = self.formulation, self.formulation.reduced.passes, True
+        # A table holds the conflicts between two items, and so no clique of three.
+        if passes.allows("cliques") and (tabled := list(filter(is_conflict, formulation.reduced.tabled))):
+            self._stronger.append(Cliques(formulation, tabled))
+        if not passes.allows("switches") or not len(rows := switched_sums(self.network, formulation.false)):
+            return False
+        passes.note("switches")
+        self.families.append(Pool(rows))
+        return True
+
     def strengthen(self, columns: Array) -> bool:
         """The same for rows that no integral point needs, and that cost more to find."""
         probe = self._probe(columns)
@@ -153,13 +170,17 @@ class CutLoop:
             rows for family in self._stronger for rows in family.stronger_cuts(probe, self.relaxation)
         )
 
-    def complete(self, most: int) -> None:
-        """State each family that has no more than `most` rows which a point within the bounds could break."""
+    def complete(self, most: int) -> bool:
+        """State each family with at most so many rows that a point within the bounds could break.
+
+        True if that leaves none.
+        """
         relaxation, possible = self.relaxation, self._possible()
         for family in list(self._incomplete):
             if (rows := family.all_rows(relaxation, possible, most)) is not None:
                 self._add(rows)
                 self._incomplete.remove(family)
+        return not self._incomplete
 
     def reopen(self) -> None:
         """To be called when bounds are widened again, since more rows can then be broken."""

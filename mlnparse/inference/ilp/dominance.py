@@ -7,7 +7,7 @@ first can be in a best world. This is the parallel-column rule of MIP presolve (
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import Array, hashed, nodes_of
+from mlnparse.inference.grounding.arrays import NONE, Array, hashed, nodes_of
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.ilp.constraints import Groups
 from mlnparse.logic.compiled import Term
@@ -17,6 +17,8 @@ from mlnparse.logic.syntax import Value
 def interchangeable(network: GroundNetwork, groups: dict[Term, Groups], exclusive: Array) -> Groups:
     """`groups` are hard rules on pairs. `exclusive` marks the literals in any at-most-one group."""
     base, used = network.circuit.base, 0
+    if not exclusive[:base].any():
+        return Groups(NONE, NONE, NONE)
     # Atoms that feed the same gates and groups get the same sum of 64-bit hashes.
     marks = np.zeros(base, np.uint64)
     uses = [(layer.gates, layer.inputs, len(layer.outputs)) for layer in network.circuit.layers]

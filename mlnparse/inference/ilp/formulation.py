@@ -109,7 +109,7 @@ class Formulation:
         when_false, is_sum = of_negations(self._gains), self.expansion.is_sum
         gains, self.constant = self._gains[:size] - when_false, float(when_false.sum())
         self.soft_factors = [
-            SoftFactors(factors, network)
+            SoftFactors(factors, network, self.hard_exclusions, reduced.passes)
             for factors in reduced.factors
             if not factors.hard and factors.is_labelled
         ]
@@ -235,6 +235,9 @@ class Formulation:
                 more.append(rows)
         if self.false is not structure.false:
             more.append(structure.required(self.false & ~structure.false))
+        if self.reduced.passes.allows("ladders"):
+            more.append(structure.ladders)
+            self.reduced.passes.note("ladders", len(more[-1]) > 0)
         self.rows += [self.expansion.expand(rows) for rows in more if len(rows)]
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:

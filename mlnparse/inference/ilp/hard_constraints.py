@@ -23,6 +23,7 @@ from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.joins import join_all
 from mlnparse.inference.ilp.constraints import Expansion, Groups, Rows
+from mlnparse.inference.ilp.counts import ladders
 from mlnparse.inference.ilp.dominance import interchangeable
 from mlnparse.logic.compiled import Pairs, Term
 
@@ -88,6 +89,7 @@ class Structure:
         stated_rows = Rows.stack([*eager, rest.select(long), self.required(self.false)])
         self.eager = self.expansion.expand(stated_rows).merged()
         self.pool = rest.select(~long)
+        self.ladders = ladders(circuit.layers, self.false)
         self.heads = {name: list(self._heads(network, name)) for _, name in network.compiled.acyclic}
         self.single = {name: list(self._single(network, name)) for name, own in self.heads.items() if not own}
 

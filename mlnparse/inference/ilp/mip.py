@@ -39,7 +39,7 @@ class Decomposition:
     def __init__(self, relaxation: Relaxation, relaxed: Array, integers: int, passes: Passes) -> None:
         """The first `integers` columns must be whole."""
         self.relaxation, self.relaxed, self.integers, self.passes = relaxation, relaxed, integers, passes
-        self.rows = rows = _live_rows(relaxation)
+        self.rows = rows = live_rows(relaxation)[0]
         size = len(relaxed)
         if passes.allows("components"):
             labels = components(rows.variables, size + rows.rows, size + len(rows))[:size]
@@ -116,8 +116,8 @@ class Decomposition:
             )
 
 
-def _live_rows(relaxation: Relaxation) -> Rows:
-    """The rows that the free columns could break, over those columns alone."""
+def live_rows(relaxation: Relaxation) -> tuple[Rows, Array]:
+    """The rows that the free columns could break, over those columns alone; and a mask of them."""
     rows, free = relaxation.rows, relaxation.upper > relaxation.lower
     shift, live = rows.activity(np.where(free, 0, relaxation.lower)), free[rows.variables].nonzero()[0]
     rows = Rows(
@@ -126,7 +126,8 @@ def _live_rows(relaxation: Relaxation) -> Rows:
     most, least = (
         totals(rows.rows, limit(rows.coefficients, 0), len(rows)) for limit in (np.maximum, np.minimum)
     )
-    return rows.select((most > rows.upper + 1e-9) | (least < rows.lower - 1e-9))
+    chosen = (most > rows.upper + 1e-9) | (least < rows.lower - 1e-9)
+    return rows.select(chosen), chosen
 
 
 def _enumerate(parts: list[Part], costs: Array, values: Array) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import NONE, Array, totals
+from mlnparse.inference.grounding.arrays import NONE, Array, joined, totals
 from mlnparse.inference.grounding.deadline import OutOfTimeError
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.solvers import Solver
@@ -47,7 +47,9 @@ class Relaxation:
         self._reserve(len(costs), len(costs))
         self._active = NONE
         self._blocks: list[Rows] = []
+        self._continuous: list[Array] = []
         chosen = upper > lower
+        self._fixed = ~chosen
         if len(rows) > _FEW_ROWS:
             rows = self._undecided(rows, chosen)
         self._outside = NONE
@@ -91,13 +93,25 @@ class Relaxation:
     def entries(self) -> int:
         return sum(len(rows.rows) for rows in self._blocks)
 
+    @property
+    def whole(self) -> Array:
+        """A mask of the columns that every world can have at 0 or 1, and still get its score."""
+        whole = np.ones(len(self.costs), bool)
+        whole[joined(self._continuous)] = False
+        return whole
+
+    @property
+    def ever_free(self) -> Array:
+        """A mask of the columns that were not fixed from the start."""
+        return np.concatenate((~self._fixed, np.ones(len(self.costs) - len(self._fixed), bool)))
+
     def _stacked(self) -> list[Rows]:
         """The first rows, which may be many, and then all the cuts."""
         if len(self._blocks) > 2:
             self._blocks[1:] = [Rows.stack(self._blocks[1:])]
         return self._blocks
 
-    def add_columns(self, costs: Array) -> Array:
+    def add_columns(self, costs: Array, whole: bool = True) -> Array:
         """New columns from 0 to 1, in no row yet."""
         first, end = len(self.costs), len(self.costs) + len(costs)
         if end > self._store.shape[1]:
@@ -106,6 +120,8 @@ class Relaxation:
         self.costs[first:], self.upper[first:] = costs, 1
         columns = np.arange(first, end)
         self._activate(columns, in_rows=False)
+        if not whole:
+            self._continuous.append(columns)
         return columns
 
     def _reserve(self, used: int, needed: int) -> None:
@@ -170,6 +186,10 @@ class Relaxation:
             gains -= totals(rows.variables, rows.coefficients * duals[rows.rows], len(gains))
             duals = duals[len(rows) :]
         return gains
+
+    def multipliers(self, columns: Array) -> Array:
+        """(column, row): the sums of rows that give these basic columns their values, in any order."""
+        return self.solver.multipliers(self._places[columns])
 
     def row_prices(self, columns: Array) -> Array:
         """For each column, the size of the prices of its rows at the last solution, added up."""

@@ -1,8 +1,11 @@
 """Between the states of factors' slots and the LP's nodes. The state "none" is 1 less the sum of the rest."""
 
+from collections.abc import Sequence
+from itertools import combinations, product
+
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.arrays import FALSE, Array
 from mlnparse.inference.grounding.ground_network import TOLERANCE, GroundNetwork
 from mlnparse.inference.ilp.separation import Probe
 from mlnparse.inference.presolve.tables import Factors
@@ -41,6 +44,21 @@ class Slots:
         """The factors in which an optional slot is not wholly "none"."""
         held = np.logical_or.reduce(probe.literals[self.nodes[place]] > TOLERANCE, 1)
         return held[self.factors.scopes[place]].nonzero()[0]
+
+    def compatible(self, chosen: Array, states: Sequence[Array], exclusions: Sequence[Array]) -> Array:
+        """A mask of the factors in which no two slots' states are different atoms with one label."""
+        atoms, kept = [], np.ones(len(chosen), bool)
+        for place, (slot, own) in enumerate(zip(self.factors.slots, states, strict=True)):
+            nodes = self.nodes[place][self.factors.scopes[place, chosen], own - slot.optional]
+            atoms.append(np.where(own < slot.optional, FALSE, nodes))
+        for labels, (first, second) in product(exclusions, combinations(atoms, 2)):
+            kept &= (
+                (labels[first] < 0)
+                | (labels[first] != labels[second])
+                | (first == second)
+                | (first * second == FALSE)
+            )
+        return kept
 
     def linear(self, place: int, chosen: Array | slice, values: Array) -> tuple[Array, Array, Array]:
         """Values by (factor, state) as nodes and coefficients by (factor, label), and a constant for each."""

@@ -26,6 +26,7 @@ from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.inference.ilp.separation import Probe
 from mlnparse.inference.ilp.slots import Slots, along, others
+from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.tables import Factors
 from mlnparse.inference.presolve.variables import Variables
 
@@ -37,8 +38,12 @@ _SWEEPS = 6
 class SoftFactors:
     size = np.inf
 
-    def __init__(self, factors: Factors, network: GroundNetwork) -> None:
-        self.factors, self.slots = factors, Slots(factors, network)
+    def __init__(
+        self, factors: Factors, network: GroundNetwork, exclusions: Sequence[Array], passes: Passes
+    ) -> None:
+        """`exclusions` label the literals, so that two with the same label are never both true."""
+        self.factors, self.slots, self.passes = factors, Slots(factors, network), passes
+        self.exclusions = exclusions if passes.allows("possible cells") else ()
         self.arity, tables = len(factors.slots), factors.tables
         self.switch = next((s for s in range(self.arity) if self._is_switch(s)), None)
         """A slot, such as Link(i, j), whose state "none" makes the other slots irrelevant."""
@@ -108,7 +113,7 @@ class SoftFactors:
     def _add_slacks(self, chosen: Array, remainders: Array, relaxation: Relaxation) -> None:
         if (fresh := self._slacks[chosen] == 0).any():
             ranges = self._ranges[chosen[fresh]] = -remainders.reshape(len(chosen), -1)[fresh].min(1)
-            self._slacks[chosen[fresh]] = relaxation.add_columns(-ranges)
+            self._slacks[chosen[fresh]] = relaxation.add_columns(-ranges, whole=False)
 
     def _bounds(self, chosen: Array, potentials: Sequence[Array], *more: tuple[Array, Array, Array]) -> Rows:
         """Rows that keep the remainder, as the slacks pay it, below these potentials and `more` entries."""
@@ -147,7 +152,10 @@ class SoftFactors:
             floors = tables.min(others(place, self.arity))
             tables -= along(place, self.arity, floors)
             potentials[place] += floors
-        owners, *states = cells = (tables > 1e-12).nonzero()
+        cells = (tables > 1e-12).nonzero()
+        possible = self.slots.compatible(chosen[cells[0]], cells[1:], self.exclusions)
+        self.passes.note("possible cells", not possible.all())
+        owners, *states = cells = tuple(own[possible] for own in cells)
         columns = relaxation.add_columns(np.zeros(len(owners)))
         yield self._bounds(chosen, potentials, (owners, columns, tables[cells]))
         for place, slot in enumerate(self.factors.slots):

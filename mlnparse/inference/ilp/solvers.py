@@ -15,6 +15,25 @@ from mlnparse.installed import importing
 
 # Python sees Ctrl-C only between calls into a solver, so no call from the main thread runs longer than this.
 _SLICE = 0.5
+_MIP = {
+    "threads": 1,
+    "presolve": "on",
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": 1e-7,
+    "mip_heuristic_run_feasibility_jump": False,
+}
+# HiGHS spends most of a short search on sub-MIPs and on its pool of cuts, so its first run has neither.
+_LEAN = {
+    "mip_max_nodes": 1_000,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_find_analytic_centre": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_pscost_minreliable": 2,
+    "mip_pool_soft_limit": 1,
+    "mip_lp_age_limit": 2,
+}
 
 
 class Result(NamedTuple):
@@ -33,6 +52,7 @@ class Solver(Protocol):
     def set_bounds(self, columns: Array, lower: Array, upper: Array) -> None: ...
     def relax(self, seconds: float) -> Result: ...
     def duals(self) -> Array: ...
+    def multipliers(self, columns: Array) -> Array: ...
     def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result: ...
     def close(self) -> None: ...
 
@@ -137,33 +157,37 @@ class Highs:
     def duals(self) -> Array:
         return -np.array(self._solution.row_dual)
 
+    def multipliers(self, columns: Array) -> Array:
+        """For each of these columns that is basic, its row of the basis's inverse."""
+        places = np.isin(self._highs.getBasicVariables()[1], columns).nonzero()[0].tolist()
+        return np.array([self._highs.getBasisInverseRow(place)[1] for place in places])
+
     def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result:
-        highs, stop = self._highs, threading.Event()
+        highs, stop, deadline = self._highs, threading.Event(), time.monotonic() + seconds
         self._reusable = False
         highs.changeColsIntegrality(len(columns), columns, np.ones(len(columns), np.uint8))
-        options = {
-            "threads": 1,
-            "presolve": "on",
-            "mip_rel_gap": 0.0,
-            "mip_abs_gap": 1e-7,
-            "mip_heuristic_run_feasibility_jump": False,
-            # Unlike an LP's, this limit does not count the instance's earlier runs.
-            "time_limit": max(seconds, 1e-3),
-        }
-        for option, value in options.items():
-            highs.setOptionValue(option, value)
-        if start is not None:
-            highs.setSolution(len(columns), columns.astype(np.int32), start)
         highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
-        _run_interruptibly(highs.run, stop)
-        status, info = highs.getModelStatus(), highs.getInfo()
-        if status in (self._status.kInfeasible, self._status.kUnboundedOrInfeasible):
-            return Result(True)
-        if status not in (self._status.kOptimal, self._status.kTimeLimit):
-            raise _failure(status)
-        solution = highs.getSolution()
-        values = np.array(solution.col_value) if solution.value_valid else None
-        return Result(status == self._status.kOptimal, values, -info.mip_dual_bound)
+        result = Result(False)
+        for effort in (_LEAN, {option: highs.getOptionValue(option)[1] for option in _LEAN}):
+            # Unlike an LP's, this limit does not count the instance's earlier runs.
+            limit = {"time_limit": max(deadline - time.monotonic(), 1e-3)}
+            for option, value in (_MIP | effort | limit).items():
+                highs.setOptionValue(option, value)
+            if start is not None:
+                highs.setSolution(len(columns), columns.astype(np.int32), start)
+            _run_interruptibly(highs.run, stop)
+            status, solution = highs.getModelStatus(), highs.getSolution()
+            if status in (self._status.kInfeasible, self._status.kUnboundedOrInfeasible):
+                return Result(True)
+            if status not in (self._status.kOptimal, self._status.kTimeLimit, self._status.kSolutionLimit):
+                raise _failure(status)
+            values = np.array(solution.col_value) if solution.value_valid else result.values
+            bound = min(result.bound, -highs.getInfo().mip_dual_bound)
+            result = Result(status == self._status.kOptimal, values, bound)
+            if status != self._status.kSolutionLimit:
+                break
+            start = start if values is None else values[columns]
+        return result
 
     def close(self) -> None:
         if self._owns_scheduler:
@@ -219,6 +243,10 @@ class Mip:
 
     def duals(self) -> Array:
         return -np.array([sum(side.pi for side in sides) for sides in self._rows])
+
+    def multipliers(self, columns: Array) -> Array:
+        """There are none, since python-mip does not show the basis."""
+        return np.zeros((0, len(self._rows)))
 
     def solve_integer(self, columns: Array, seconds: float, start: Array | None) -> Result:
         for column in columns:

@@ -18,6 +18,7 @@ from mlnparse.inference.presolve.patterns import Pattern, find_pattern
 from mlnparse.inference.presolve.safe_labels import only_in_hard_factors
 from mlnparse.inference.presolve.tables import Factors, combined
 from mlnparse.inference.presolve.variables import Variables, label_nodes
+from mlnparse.logic.compiled import Term
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
@@ -33,6 +34,8 @@ class Reduced:
     whole: GroundNetwork
     passes: Passes
     only_in_hard_factors: list[Variables]
+    tabled: list[Term]
+    """The hard terms over hidden predicates alone that became factors."""
 
     def outcome(self, world: Array, gap: float) -> Outcome:
         """`world` is the truth of every literal of the smaller network."""
@@ -80,7 +83,11 @@ def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
     passes.note("tables", bool(families))
     network = narrowed(_without(lifted, tabled), lifted, every_world)
     loose = only_in_hard_factors(lifted, tabled)
-    return Reduced(network, families, lifted.weights, lifted.network, passes, loose)
+    hard = [term for feature in tabled if feature.weight is None for term in feature.terms]
+    plain = [
+        term for term in hard if all(atom.name in lifted.variables for atom, _ in term.conjunction.atoms)
+    ]
+    return Reduced(network, families, lifted.weights, lifted.network, passes, loose, plain)
 
 
 def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> GroundNetwork:
