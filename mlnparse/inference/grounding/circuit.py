@@ -22,7 +22,7 @@ from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.joins import join, join_all, too_large
 from mlnparse.inference.grounding.layout import Layout
 from mlnparse.inference.grounding.relations import MAX_KEY, Relation
-from mlnparse.logic.normal import Gate
+from mlnparse.logic.normal import Conjunction, Gate
 from mlnparse.logic.syntax import Value
 
 # A sum equals its bound if they differ by less than this share of all its weights, so 0.1 + 0.2 <= 0.3.
@@ -97,13 +97,23 @@ def hidden_literals(rows: Bindings, layout: Layout) -> Array:
     return literals
 
 
-def ground_gate(gate: Gate, scope: Scope, layout: Layout, size: int) -> Iterator[tuple[Layer, int]]:
+Joined = dict[Conjunction, tuple[Bindings, Array]]
+"""The groundings and hidden literals of the last gate's terms, which both gates of `COUNT(...) = 2` use."""
+
+
+def ground_gate(
+    gate: Gate, scope: Scope, layout: Layout, size: int, last: Joined
+) -> Iterator[tuple[Layer, int]]:
     """A hidden gate's layers, each with the number of nodes so far. An input of several literals adds one."""
+    for term in last.keys() - gate.terms:
+        del last[term]
     heads, inputs, weights = [], [], []
     check_deadline()
     for number, term in enumerate(gate.terms):
-        rows = join_all(term, scope)
-        literals = hidden_literals(rows, layout)
+        if term not in last:
+            rows = join_all(term, scope)
+            last[term] = rows, hidden_literals(rows, layout)
+        rows, literals = last[term]
         heads.append(
             layout.nodes(gate.name, rows.variable_keys(gate.head.variables)) - layout.offsets[gate.name]
         )
@@ -152,7 +162,12 @@ def _sum_layer(
     scale = _whole_scale(weights, capacities.max(initial=0))
     bounds = bounds.clip(-1, 2 * capacities + 1)
     thresholds = _least_sum(gate, bounds * scale, _SUM_TOLERANCE * np.maximum(capacities, 1e-9) * scale)
-    return Layer(outputs, thresholds, gates, inputs, False, np.maximum(np.rint(weights * scale), 1))
+    weights, divisors = np.maximum(np.rint(weights * scale), 1), np.zeros(len(outputs), np.int64)
+    if weights.max(initial=1) > 1:
+        # 6 x + 6 y >= 8 is x + y >= 2, which is tighter in the LP.
+        np.gcd.at(divisors, gates, weights.astype(np.int64))
+        weights, thresholds = weights / divisors[gates], -(-thresholds // np.maximum(divisors, 1))
+    return Layer(outputs, thresholds, gates, inputs, False, weights)
 
 
 def _whole_scale(weights: Array, capacity: float) -> float:
@@ -210,6 +225,6 @@ def gate_truth(gate: Gate, scope: Scope) -> Array:
     if gate.weights:
         layout = Layout({gate.name: math.prod(scope.shape(gate.name))}, {})
         terms = tuple(term.as_given for term in gate.terms)
-        ((layer, _),) = ground_gate(replace(gate, terms=terms), scope, layout, 0)
+        ((layer, _),) = ground_gate(replace(gate, terms=terms), scope, layout, 0, {})
         return layer.sums(np.array([False, True])) >= layer.thresholds
     return (_true_counts(gate, scope) >= thresholds_of(gate, scope)) != gate.negated

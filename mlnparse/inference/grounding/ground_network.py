@@ -12,14 +12,21 @@ import numpy as np
 from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import NONE, Array, joined, nodes_of
 from mlnparse.inference.grounding.bindings import Bindings, Scope
-from mlnparse.inference.grounding.circuit import Circuit, ground_gate, hidden_literals, observed_gate
+from mlnparse.inference.grounding.circuit import (
+    Circuit,
+    Joined,
+    Layer,
+    ground_gate,
+    hidden_literals,
+    observed_gate,
+)
 from mlnparse.inference.grounding.cycles import Graph, graph_of, strong_components
 from mlnparse.inference.grounding.evidence_arrays import MAX_ATOMS, EvidenceArrays
 from mlnparse.inference.grounding.joins import MAX_GROUNDINGS, join, join_all, too_large
 from mlnparse.inference.grounding.layout import Layout
 from mlnparse.inference.grounding.relations import Domain, Relation, constants_of
 from mlnparse.logic.compiled import Compiled, Term
-from mlnparse.logic.normal import Conjunction
+from mlnparse.logic.normal import Conjunction, Gate
 from mlnparse.logic.source import write_atom
 from mlnparse.logic.syntax import Constant
 from mlnparse.logic.theory import Theory
@@ -151,13 +158,21 @@ class GroundNetwork:
         return Layout(sizes, kept)
 
     def _circuit(self) -> Circuit:
-        size, layers = self.layout.size, []
+        size, layers, last = self.layout.size, [], Joined()
         for gate in self.compiled.gate_named.values():
-            for layer, reached in ground_gate(gate, self.scope, self.layout, size):
-                if (size := reached) > MAX_ATOMS:
-                    raise too_large(gate.head, size, MAX_ATOMS, "ground atoms")
-                layers.append(layer)
+            # A gate's nodes are numbered alike in the next problem only if none came from facts before it.
+            varies = gate.uses_facts or size > self.layout.size
+            own, size = self.memo((gate, size), varies, partial(self._layers, gate, size, last))
+            layers += own
         return Circuit(self.base, size, tuple(layers))
+
+    def _layers(self, gate: Gate, size: int, last: Joined) -> tuple[list[Layer], int]:
+        layers, reached = [], size
+        for layer, reached in ground_gate(gate, self.scope, self.layout, size, last):
+            if reached > MAX_ATOMS:
+                raise too_large(gate.head, reached, MAX_ATOMS, "ground atoms")
+            layers.append(layer)
+        return layers, reached
 
     def nodes(self, name: str) -> slice:
         return slice(self.offsets[name], self.ends[name])

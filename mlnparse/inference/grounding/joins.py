@@ -12,7 +12,7 @@ from itertools import permutations
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import Array, joined, matches, spread
+from mlnparse.inference.grounding.arrays import Array, every_pair, joined, matches, spread
 from mlnparse.inference.grounding.bindings import Bindings, Scope
 from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.logic.normal import Conjunction, Literal
@@ -135,7 +135,7 @@ def _extend(step: _Step, rows: Bindings, scale: float, chunk: int) -> Iterator[t
         # Every k-th row, so that each chunk is a fair sample of the whole.
         chosen = np.arange(piece, rows.size, pieces)
         if order is None:
-            owners, items = np.indices((len(chosen), len(columns[0]))).reshape(2, -1)
+            owners, items = every_pair(len(chosen), len(columns[0]))
         else:
             owners, items = spread(starts[chosen], counts[chosen])
             items = order[items]

@@ -17,6 +17,7 @@ from mlnparse.inference.grounding.ground_network import TOLERANCE
 from mlnparse.inference.grounding.joins import join_all
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.formulation import Formulation
+from mlnparse.inference.ilp.mip import fractional
 from mlnparse.inference.ilp.penalties import Penalties
 from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.inference.ilp.separation import Probe
@@ -29,6 +30,7 @@ _FEW_NODES = 300
 _FEW_EDGES = 200_000
 _MOST_EDGES = 4_000_000
 _VIOLATION = 0.01
+_TIERS = np.array([0.7, 0.45, 0.25, TOLERANCE, -1])[:, None]
 
 
 def is_conflict(term: Term) -> bool:
@@ -62,27 +64,39 @@ class Cliques:
         nodes = known.nonzero()[0]
         if len(nodes) > _MOST_NODES:
             return False
-        support = self.network.support(known)
         try:
-            joins = [join_all(term.conjunction.possible, support, limit) for term in self.terms]
+            conflicts = [self._conflicts(term, known, limit) for term in self.terms]
         except LimitError:
             return False
         nodes = nodes[np.argsort(-self.network.scores[nodes], kind="stable")]
         places, matrix = np.full(len(known), -1), np.zeros((len(nodes), len(nodes)), bool)
         places[nodes] = np.arange(len(nodes))
-        for term, rows in zip(self.terms, joins, strict=True):
-            first, second = places[self.network.groundings(term, rows).literals]
+        for literals in conflicts:
+            first, second = places[literals]
             matrix[first, second] = matrix[second, first] = True
         self.loops = nodes[matrix.diagonal()]
         for exclusion in self.formulation.hard_exclusions:
             if (labels := exclusion[nodes]).max(initial=-1) >= 0:
                 matrix |= (labels[:, None] == labels) & (labels >= 0)
         np.fill_diagonal(matrix, False)
-        self.known, self.nodes, self.neighbours = known, nodes, list(map(_bits, matrix))
+        self.known, self.nodes, self.neighbours = known, nodes, _bits(matrix)
         return True
 
+    def _conflicts(self, term: Term, known: Array, limit: int) -> Array:
+        """(atom, grounding), among the `known` atoms."""
+        network = self.network
+        if not network.worth_a_table(term):
+            rows = join_all(term.conjunction.possible, network.support(known), limit)
+            return network.groundings(term, rows).literals
+        literals = network.ground(term).literals
+        return literals.compress(known[literals[0]] & known[literals[1]], 1)
+
     def cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
-        yield from list(self.stronger_cuts(probe, relaxation)) or self.pairs.cuts(probe, relaxation)
+        yield from (cliques := list(self.stronger_cuts(probe, relaxation)))
+        # At an integral point, each conflict that the graph holds gives a clique.
+        missed = self.too_large or len(self.loops) or len(fractional(probe.literals[self.nodes]))
+        if missed and not cliques:
+            yield from self.pairs.cuts(probe, relaxation)
 
     def stronger_cuts(self, probe: Probe, relaxation: Relaxation) -> Iterator[Rows]:
         values = probe.literals[: len(self.used)]
@@ -94,7 +108,7 @@ class Cliques:
             yield self._rows(cliques)
 
     def _violated(self, values: Array) -> list[list[int]]:
-        tiers = [_bits(values > level) for level in (0.7, 0.45, 0.25, TOLERANCE, -1)]
+        tiers = _bits(values > _TIERS)
         found, covered, amounts = {}, [0] * len(values), values.tolist()
         for seed in np.argsort(-values, kind="stable")[: np.count_nonzero(values > TOLERANCE)].tolist():
             check_deadline()
@@ -140,8 +154,9 @@ class Cliques:
         return [self._rows(cliques), Rows.at_most(np.zeros(len(each)), (each, self.loops, 1))]
 
 
-def _bits(mask: Array) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+def _bits(masks: Array) -> list[int]:
+    packed, width = np.packbits(masks, 1, bitorder="little").tobytes(), (masks.shape[1] + 7) // 8
+    return [int.from_bytes(packed[row * width : (row + 1) * width], "little") for row in range(len(masks))]
 
 
 def _lowest(bits: int) -> int:

@@ -7,10 +7,12 @@ import numpy as np
 
 from mlnparse.inference.grounding.arrays import (
     Array,
+    distinct,
     hashed,
     joined,
     nodes_of,
     of_negations,
+    run_starts,
     spread,
     summed,
     totals,
@@ -83,7 +85,7 @@ class Rows:
 
     def merged(self) -> "Rows":
         """With rows that have the same entries, or their negations, as one. Entries must be in order."""
-        starts = np.flatnonzero(np.diff(self.rows, prepend=-1))
+        starts = run_starts(self.rows)
         signs, keys = np.ones(len(self)), hashed(np.arange(len(self)))
         if not len(starts):
             return self
@@ -91,6 +93,8 @@ class Rows:
         coefficients = self.coefficients * signs[self.rows]
         entries = hashed(hashed(self.variables) + coefficients.view(np.uint64))
         keys[self.rows[starts]] = np.add.reduceat(entries, starts)
+        if len(distinct(keys)) == len(keys):
+            return self
         _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
         lower, upper = np.full(len(self), -np.inf), np.full(len(self), np.inf)
         np.maximum.at(lower, firsts[kinds], np.where(signs > 0, self.lower, -self.upper))
@@ -112,7 +116,8 @@ class Groups:
     @classmethod
     def of(cls, keys: Array, members: Array, smallest: int = 2) -> "Groups":
         order = keys.argsort(kind="stable")
-        sizes = np.unique(keys[order], return_counts=True)[1]
+        starts = run_starts(keys[order])
+        sizes = keys[order].searchsorted(keys[order[starts]], "right") - starts
         kept, sizes = order[(sizes >= smallest).repeat(sizes)], sizes[sizes >= smallest]
         return cls(np.arange(len(sizes)).repeat(sizes), members[kept], sizes)
 
@@ -165,6 +170,8 @@ class Expansion:
         negated, nodes = literals < 0, nodes_of(literals)
         signed, slots = np.where(negated, -weights, weights), np.minimum(nodes, self.size)
         constants = totals(rows, signed * (self.constants[slots] - negated), count)
+        if len(self.columns) == 1 and not self.is_sum.any():
+            return constants, rows, nodes, signed
         starts = self.starts[slots]
         sources, items = spread(starts, self.counts[slots])
         columns = self.columns[items] + (nodes * (starts == 0))[sources]
@@ -174,8 +181,9 @@ class Expansion:
         """The value of every literal at a point."""
         size, values = self.size, np.empty(2 * self.size)
         np.add(self.constants[:size], columns[:size], out=values[:size])
-        used = (columns != 0)[self.columns[1:]].nonzero()[0] + 1
-        np.add.at(values, self.owners[used], self.coefficients[used] * columns[self.columns[used]])
+        if len(self.columns) > 1:
+            used = (columns != 0)[self.columns[1:]].nonzero()[0] + 1
+            np.add.at(values, self.owners[used], self.coefficients[used] * columns[self.columns[used]])
         np.subtract(1, values[:size], out=of_negations(values))
         return values
 

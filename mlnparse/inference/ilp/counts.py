@@ -3,7 +3,8 @@
 A gate's own rows must allow the sum anything from 0 to its capacity, and so bind it only loosely.
 
 *Ladders.* With the gates g3 and g5 for "at least 3" and "at least 5" of one sum of 20 inputs, the convex hull
-is 3 g3 + 2 g5 <= sum <= 2 + 2 g3 + 16 g5, with g5 <= g3. If a hard rule makes g5 false, the 16 is gone.
+is 3 g3 + 2 g5 <= sum <= 2 + 2 g3 + 16 g5, with g5 <= g3. If a hard rule makes g5 false, the 16 is gone,
+and if one bounds a count of these inputs and others, it shrinks.
 
 *Switches.* If each input implies y, and y or a hard rule keeps the sum below 5, then sum <= 4 y. A site that
 is half open then has half its capacity (Cornuejols, Sridharan and Thizy 1991).
@@ -15,7 +16,16 @@ from contextlib import suppress
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import Array, distinct, hashed, joined, matches, spread, totals
+from mlnparse.inference.grounding.arrays import (
+    Array,
+    distinct,
+    hashed,
+    joined,
+    matches,
+    spread,
+    summed,
+    totals,
+)
 from mlnparse.inference.grounding.circuit import Layer
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.ilp.constraints import Rows
@@ -33,8 +43,26 @@ def _possible_inputs(layers: Sequence[Layer], false: Array) -> Layer:
     outputs, thresholds, inputs = (
         joined([getattr(layer, name) for layer in layers]) for name in ("outputs", "thresholds", "inputs")
     )
-    kept = ~false[inputs]
-    return Layer(outputs, thresholds, gates[kept], inputs[kept], False, weights[kept])
+    kept, span = ~false[inputs], len(false)
+    keys, weights = summed((gates * span + inputs + span // 2)[kept], weights[kept])
+    return Layer(outputs, thresholds, keys // span, keys % span - span // 2, False, weights)
+
+
+def _most(every: Layer, layers: Sequence[Layer], false: Array) -> Array:
+    """The most that each gate's sum can be, where hard rules bound a count of some of its inputs."""
+    assert every.weights is not None
+    most, heaviest = every.capacities, np.zeros(len(every.outputs))
+    np.maximum.at(heaviest, every.gates, every.weights)
+    for layer in layers:
+        if not layer.disjunctive and len(edges := false[layer.outputs][layer.gates].nonzero()[0]):
+            count, bounds = len(layer.outputs) + 1, np.append((layer.thresholds - 1).clip(0), np.inf)
+            owners = np.full(len(false), count - 1)
+            owners[layer.inputs[edges]] = layer.gates[edges]
+            keys, shares = summed(every.gates * count + owners[every.inputs], every.weights)
+            gates, owners = np.divmod(keys, count)
+            shares = np.minimum(shares, bounds[owners] * heaviest[gates])
+            most = np.minimum(most, totals(gates, shares, len(most)))
+    return most
 
 
 def _is_light(layer: Layer) -> bool:
@@ -61,7 +89,9 @@ def ladders(layers: Sequence[Layer], false: Array) -> Rows:
     gates = ((every.thresholds > 0) & (every.thresholds <= every.capacities)).nonzero()[0]
     _, ladder, sizes = np.unique(keys[gates], return_inverse=True, return_counts=True)
     undecided = ~(false[every.outputs] | false[~every.outputs])[gates] & (every.thresholds[gates] > 1)
-    wanted = (sizes > 1) & (totals(ladder, undecided, len(sizes)) > 0)
+    most = _most(every, layers, false)
+    undecided &= (sizes[ladder] > 1) | (most < every.capacities)[gates]
+    wanted = totals(ladder, undecided, len(sizes)) > 0
     gates, ladder = gates[wanted[ladder]], (wanted.cumsum() - 1)[ladder[wanted[ladder]]]
     if not len(gates):
         return Rows.stack([])
@@ -70,7 +100,7 @@ def ladders(layers: Sequence[Layer], false: Array) -> Rows:
     rungs, outputs = every.thresholds[gates], every.outputs[gates]
     lowest = np.diff(ladder, prepend=-1) > 0
     below = np.where(lowest, 0, np.roll(rungs, 1))
-    above = np.where(np.roll(lowest, -1), every.capacities[gates] + 1, np.roll(rungs, -1))
+    above = np.where(np.roll(lowest, -1), np.maximum(most[gates] + 1, rungs), np.roll(rungs, -1))
     higher = (~lowest).nonzero()[0]
     each = np.arange(len(higher))
     return Rows.stack(
@@ -86,7 +116,8 @@ def ladders(layers: Sequence[Layer], false: Array) -> Rows:
 
 def switched_sums(network: GroundNetwork, false: Array) -> Rows:
     """Rows over literals for the bounded sums whose inputs all imply one literal."""
-    layers = [layer for layer in network.circuit.layers if not layer.disjunctive and _is_light(layer)]
+    # For "at most one", the formulation's summed rows say as much.
+    layers = [own for own in network.circuit.layers if _is_light(own) and own.thresholds.max(initial=0) > 2]
     if not layers or not len(pairs := _implications(network)):
         return Rows.stack([])
     every, span = _possible_inputs(layers, false), len(false)

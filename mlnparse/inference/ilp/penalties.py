@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import NONE, TRUE, Array, hashed, joined, ranks, totals
+from mlnparse.inference.grounding.arrays import NONE, TRUE, Array, hashed, joined, ranks, run_starts, totals
 from mlnparse.inference.grounding.bindings import Scope
 from mlnparse.inference.grounding.ground_network import TOLERANCE, Groundings, GroundNetwork
 from mlnparse.inference.grounding.joins import join, join_all
@@ -131,7 +131,7 @@ class Penalties:
         keys = _keys(literals)
         order = keys.argsort()
         keys = keys[order]
-        starts = np.concatenate(([0], (keys[1:] != keys[:-1]).nonzero()[0] + 1))
+        starts = run_starts(keys)
         return keys[starts], literals[:, order[starts]], np.add.reduceat(batch.costs[order], starts)
 
     def _state(self, merged: tuple[Array, Array, Array], relaxation: Relaxation) -> Iterator[Rows]:
