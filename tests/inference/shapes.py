@@ -271,6 +271,13 @@ def capacities(rng, case):
     ]
 
 
+def choices(rng, case):
+    """Atoms that exclude each other, and differ only in what they weigh."""
+    chosen = atom("E", "i", "j")
+    limit = "SUM", "j", chosen, None, rng.choice(["<=", ">="]), rng.choice([-0.3, 0.3])
+    return [bound(rng, "j", chosen), (weight(rng, 0.7), limit, None)]
+
+
 def seating(rng, case):
     """Neighbours earn by their labels, of which no two items may have the same."""
     near = "compare", rng.choice(["<=", ">="]), "a", "b"
@@ -304,6 +311,7 @@ SHAPES = [
     (typed, ["L", 4, 3], ["LP", 3, 3]),
     (thresholds, ["PQ", 5, 2], ["EP", 3, 2]),
     (capacities, ["EP", 3, 2]),
+    (choices, ["E", 3, 2]),
     (seating, ["L", 3, 3]),
 ]
 

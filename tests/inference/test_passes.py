@@ -32,6 +32,32 @@ Faulty(part)
 *Trips(part, alarm)
 Rings(a) := EXIST p (Faulty(p) ^ Trips(p, a))
 """
+LOADS = """
+Does(job, worker!)
+*Hard(job)
+COUNT(j: Does(j, w)) <= 5.
+-1 COUNT(j: Does(j, w)) > 3
+-0.7 COUNT(j: Does(j, w) ^ Hard(j)) = 2
+"""
+SITES = """
+Does(job, worker!)
+Hired(worker)
+real Size(job)
+Does(j, w) => Hired(w).
+SUM(j: Does(j, w) * Size(j)) <= 25.
+-3 Hired(w)
+"""
+SEATS = """
+Sits(guest, seat!)
+real Likes(guest, guest)
+COUNT(g: Sits(g, s)) = 1.
+2 (Sits(a, s) ^ Sits(b, t) ^ s <= t + 1 ^ t <= s + 1) * Likes(a, b)
+"""
+QUEENS = """
+Sits(row, column!)
+COUNT(r: Sits(r, c)) = 1.
+Sits(r, c) ^ Sits(s, d) ^ r < s => s - r != d - c ^ s - r != c - d.
+"""
 RELATIONS = (Path(__file__).parents[2] / "examples" / "gallery" / "relations.mln").read_text("utf-8")
 
 
@@ -51,6 +77,23 @@ def alarms(random):
     return Evidence(scores=scores, facts={"Trips": random.random((30, 30)) < 0.15})
 
 
+def loads(random):
+    return Evidence({}, {"Does": random.normal(size=(14, 4))}, {"Hard": random.random(14) < 0.6})
+
+
+def sizes(random):
+    return Evidence({}, {"Does": random.normal(size=(8, 4))}, {"Size": random.integers(3, 12, 8)})
+
+
+def guests(random):
+    likes = np.triu(random.random((5, 5)) < 0.5, 1) * 1.0
+    return Evidence({}, {"Sits": random.normal(size=(5, 5))}, {"Likes": likes})
+
+
+def board(random):
+    return Evidence({}, {"Sits": random.normal(size=(6, 6))})
+
+
 def mentions(random):
     first, second = np.eye(4, dtype=bool)[random.integers(4, size=(2, 6))] & (np.arange(6) > 0)[:, None]
     scores = {"Type": random.normal(size=(5, 4)), "Relation": random.normal(size=(5, 5, 6))}
@@ -64,8 +107,25 @@ def mentions(random):
         ("onward paths", TREES, roads),
         ("priced gates", ALARMS, alarms),
         ("safe labels", RELATIONS, mentions),
+        ("ladders", LOADS, loads),
+        ("switches", SITES, sizes),
+        ("beam", SITES, sizes),
+        ("possible cells", SEATS, guests),
+        ("cliques", QUEENS, board),
+        ("gomory", QUEENS, board),
     ],
-    ids=["short cycles", "trees", "alarms", "relations"],
+    ids=[
+        "short cycles",
+        "trees",
+        "alarms",
+        "relations",
+        "loads",
+        "sites",
+        "bins",
+        "seats",
+        "diagonals",
+        "queens",
+    ],
 )
 def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):
     program, passes = Program.from_text(rules), Passes()
@@ -75,3 +135,9 @@ def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):
         plain = solved(program, evidence, Options(passes=Passes(frozenset({name}))))
         assert found.optimal and found.score == pytest.approx(plain.score, abs=1e-6)
     assert name in passes.fired
+
+
+def test_a_better_label_does_not_stand_in_for_a_lighter_one():
+    program = Program.from_text("Has(part, model!)\nreal Price(model)\nSUM(p, m: Has(p, m) * Price(m)) <= 8.")
+    evidence = Evidence({}, {"Has": np.array([[3, 1], [2, 1]])}, {"Price": np.array([5, 3])})
+    assert program.solve(evidence).true("Has") == [(0, 0), (1, 1)]

@@ -1,8 +1,8 @@
 """Dominated columns among interchangeable atoms, such as the kinds of one edge.
 
-Atoms are interchangeable if they exclude each other and feed exactly the same gates and groups. Any world
-can then trade one for a better one, so of Edge(1, 0, Causal) at 2 and Edge(1, 0, Additional) at 1 only the
-first can be in a best world. This is the parallel-column rule of MIP presolve (Achterberg et al. 2020).
+Atoms are interchangeable if they exclude each other and feed the same gates and groups, with the same weights.
+Any world can then trade one for a better one, so of Edge(1, 0, Causal) at 2 and Edge(1, 0, Additional) at 1
+only the first can be in a best world. This is MIP presolve's parallel-column rule (Achterberg et al. 2020).
 """
 
 import numpy as np
@@ -21,10 +21,15 @@ def interchangeable(network: GroundNetwork, groups: dict[Term, Groups], exclusiv
         return Groups(NONE, NONE, NONE)
     # Atoms that feed the same gates and groups get the same sum of 64-bit hashes.
     marks = np.zeros(base, np.uint64)
-    uses = [(layer.gates, layer.inputs, len(layer.outputs)) for layer in network.circuit.layers]
-    for owners, literals, count in uses + [(g.labels, g.members, len(g.sizes)) for g in groups.values()]:
+    uses = [
+        (layer.gates, layer.inputs, len(layer.outputs), layer.weights) for layer in network.circuit.layers
+    ]
+    uses += [(group.labels, group.members, len(group.sizes), None) for group in groups.values()]
+    for owners, literals, count, weights in uses:
         if len(own := (nodes_of(literals) < base).nonzero()[0]):
-            np.add.at(marks, nodes_of(literals[own]), hashed(used + 2 * owners[own] + (literals[own] < 0)))
+            bits = hashed(used + 2 * owners[own] + (literals[own] < 0))
+            bits = bits if weights is None else hashed(bits + weights[own].astype(np.uint64))
+            np.add.at(marks, nodes_of(literals[own]), bits)
             used += 2 * count
     plain = exclusive[:base] & ~_named(network, groups)
     plain[0] = False
