@@ -80,9 +80,25 @@ def test_random_chains_and_forests(used):
     assert min(used["Chains"], used["Forest"]) > PROGRAMS // 10
 
 
-def test_draws_and_their_probabilities(used):
+def test_copies_of_a_component_sum_as_they_do_one_by_one(used, monkeypatch):
+    rules = "P(x, k)\nQ(x)\nreal W(x)\nr: 1.5 (Q(x) ^ P(x, 0) => P(x, 1)) * W(x)\nCOUNT(k: P(x, k)) != 2."
     torch.manual_seed(0)
-    for case in (make(seed) for seed in range(PROGRAMS // 4) for make in (random_case, structured_case)):
+    shapes, found = ((2, 5, 3), (2, 5), (5,), ()), []
+    p, q, w, weight = inputs = [torch.randn(s, dtype=torch.float64, requires_grad=True) for s in shapes]
+    for fewest in (2, 99):
+        monkeypatch.setattr(plan, "_FEWEST_COPIES", fewest)
+        batch = [Evidence({}, {"P": p[n], "Q": q[n]}, {"W": w}) for n in range(2)]
+        log_z = Program.from_text(rules).log_partition(batch, {"r": weight})
+        slopes = torch.autograd.grad(log_z[0] + 3 * log_z[1], inputs)
+        found.append(torch.cat([own.ravel() for own in (log_z, *slopes)]).tolist())
+    assert found[0] == pytest.approx(found[1]) and used["Copies"] == used["Elimination"] > 0
+
+
+def test_draws_and_their_probabilities(used, monkeypatch):
+    torch.manual_seed(0)
+    cases = [make(seed) for seed in range(PROGRAMS // 4) for make in (random_case, structured_case)]
+    for number, case in enumerate(cases):
+        monkeypatch.setattr(plan, "_FEWEST_COPIES", 2 if number % 3 else 1)
         if (log_z := np.logaddexp.reduce(case.totals)) == -np.inf:
             continue
         worlds = Program.from_text(case.source).distribution(case.evidence)
@@ -96,7 +112,7 @@ def test_draws_and_their_probabilities(used):
         assert worlds.log_prob(draws[:5]).tolist() == pytest.approx(
             case.totals[numbers[:5]] - log_z, abs=1e-8
         )
-    assert len(used) == 5
+    assert len(used) == 6
 
 
 HEADS = "Link(w, w)\nRoot(i) := !(EXIST j Link(i, j))\nno_cycles: ACYCLIC Link.\n"

@@ -3,5 +3,5 @@
 1. features.py grounds the rules, and propagation.py takes out what the hard rules decide.
 2. variables.py joins atoms that exclude each other into many-valued variables.
 3. tables.py writes every grounding as cells of a table over a few variables.
-4. plan.py gives each connected component to chains.py, forests.py, elimination.py or trellis.py.
+4. plan.py gives each connected component to chains.py, copies.py, forests.py, elimination.py or trellis.py.
 """

@@ -1,7 +1,7 @@
 """Chooses an exact algorithm for each component, and runs them all on a batch of scores and weights."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from functools import reduce
 
 import numpy as np
@@ -10,6 +10,7 @@ from mlnparse.errors import LimitError
 from mlnparse.inference.grounding.arrays import NONE, Array, nodes_of, spread
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.marginals.exact.chains import Chains, Singles, as_path
+from mlnparse.inference.marginals.exact.copies import Copies, shape_of
 from mlnparse.inference.marginals.exact.elimination import Elimination, elimination_order
 from mlnparse.inference.marginals.exact.features import Features
 from mlnparse.inference.marginals.exact.forests import as_forest
@@ -20,6 +21,7 @@ from mlnparse.inference.marginals.exact.trellis import Trellis, as_trellis
 
 MAX_STATES = 2**20
 """The most cells in one step of elimination, and the most partial worlds at a time."""
+_FEWEST_COPIES = 2
 
 Inputs = Mapping[str, Array]
 """Scores by predicate and values by real, each flat, with a row for each example or one for all."""
@@ -75,11 +77,21 @@ class Plan:
         for size in np.unique(self._sizes[alone]):
             self.algorithms.append(Singles(model, alone[self._sizes[alone] == size]))
         paths: dict[tuple[int, int], list[Component]] = {}
+        shapes: dict[Hashable, list[int]] = {}
+        rest = []
         for label, part in parts.items():
             if MAX_STATES and (path := as_path(model, part)):
                 size = max(model.sizes[variable] for variable in path.variables)
                 paths.setdefault((len(path.variables), size), []).append(path)
-            elif algorithm := self._algorithm(part, deadline):
+            else:
+                shapes.setdefault(shape_of(model, part) if MAX_STATES else None, []).append(label)
+        for shape, labels in shapes.items():
+            if shape is not None and len(labels) >= _FEWEST_COPIES:
+                self.algorithms.append(Copies(model, [parts[label] for label in labels]))
+            else:
+                rest += labels
+        for label in sorted(rest):
+            if algorithm := self._algorithm(parts[label], deadline):
                 self.algorithms.append(algorithm)
             else:
                 failed[label] = True
