@@ -11,8 +11,8 @@ from mlnparse import InfeasibleError, LimitError, Program
 from mlnparse.inference.combinatorial import assignment, pairwise
 from mlnparse.inference.grounding import ground_network as network
 from mlnparse.inference.grounding import joins
-from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.ilp import beam, branching, cliques, cut_loop, relaxation
+from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals.exact import plan
@@ -233,7 +233,7 @@ def true_marginals(case):
 @pytest.mark.parametrize("by_trellis", [False, True])
 def test_exact_marginals(monkeypatch, by_trellis):
     if by_trellis:
-        for name in ("as_path", "as_forest", "elimination_order"):
+        for name in ("as_path", "shape_of", "as_forest", "elimination_order"):
             monkeypatch.setattr(plan, name, lambda *_: None)
     for case, program in feasible_cases(range(7 * 10**6, 7 * 10**6 + PROGRAMS // 3)):
         found = program.marginals(case.evidence)

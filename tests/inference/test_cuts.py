@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 from mlnparse import Evidence, Program
-from mlnparse.inference.ilp import branch_and_cut, knapsacks
+from mlnparse.inference.ilp import beam, branch_and_cut, knapsacks, solvers
+from mlnparse.inference.ilp.constraints import Rows
+from mlnparse.inference.ilp.gomory import gomory_cuts
+from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.inference.ilp.solvers import Highs
 
 
@@ -28,6 +31,67 @@ def test_a_knapsack_cut_holds_for_every_packing():
             assert (subsets[subsets @ weights <= room] @ coefficients).max() <= bound < values @ coefficients
             cuts += 1
     assert cuts > 100
+
+
+def small_models(count):
+    """Random models over ten columns, as LPs, with all their 0/1 points. Column 0 is 0, and column 1 is 1."""
+    random = np.random.default_rng(0)
+    points = np.array([(0, 1, *rest) for rest in itertools.product((0, 1), repeat=10)], float)
+    for number in range(count):
+        matrix = random.integers(-3, 6, (5, 12)) * (random.random((5, 12)) < 0.6) / (1 + number % 3)
+        sums = matrix @ points[random.integers(len(points))]
+        upper, lower = sums + random.choice([0, 0.5, 2], 5), sums - random.choice([0, 2, np.inf, np.inf], 5)
+        rows = Rows(*matrix.nonzero(), matrix[matrix.nonzero()], lower, upper)
+        feasible = ((points @ matrix.T <= upper + 1e-9) & (points @ matrix.T >= lower - 1e-9)).all(1)
+        relaxation = Relaxation(random.normal(size=12), points.min(0), points.max(0), rows, Highs)
+        yield relaxation, points[feasible]
+        relaxation.solver.close()
+
+
+def test_gomory_cuts_break_the_solution_and_no_whole_point():
+    cuts = 0
+    for relaxation, points in small_models(100):
+        for _ in range(4):
+            values = relaxation.solve(lambda: 60).values
+            if rows := gomory_cuts(relaxation, values):
+                assert (rows.activity(values) > rows.upper).all()
+                assert all((rows.activity(point) <= rows.upper + 1e-8).all() for point in points)
+                relaxation.add_rows(rows)
+                cuts += len(rows)
+    assert cuts > 200
+
+
+def test_a_narrow_beam_bounds_what_it_drops_and_a_wide_one_finds_the_best(monkeypatch):
+    monkeypatch.setattr(beam, "_WIDTH", 4)
+    monkeypatch.setattr(beam, "_CORE", 3)
+    missed = 0
+    for relaxation, points in small_models(100):
+        search, best = (
+            beam.Beam(relaxation, relaxation.solve(lambda: 60).values),
+            max(points @ relaxation.costs),
+        )
+        values, bound = search.narrow(-np.inf)
+        assert bound >= best - 1e-9 and (values is None or (points == values).all(1).any())
+        missed += values is None or values @ relaxation.costs < best - 1e-9
+        values, bound = search.wide(best - 0.5)
+        assert (points == values).all(1).any() and [values @ relaxation.costs, bound] == pytest.approx(
+            [best] * 2
+        )
+        assert search.wide(best + 0.01) == (None, best + 0.01)
+    assert missed > 10
+
+
+def test_the_mip_solver_goes_on_after_its_lean_run(monkeypatch):
+    monkeypatch.setitem(solvers._LEAN, "mip_max_nodes", 0)
+    for relaxation, points in small_models(10):
+        result = relaxation.solver.solve_integer(np.arange(11), 60, None)
+        assert result.finished
+        assert result.bound + relaxation.costs[1] == pytest.approx(max(points @ relaxation.costs))
+
+
+def test_a_common_divisor_rounds_a_sum(no_branching):
+    program = Program.from_text("P(i)\nreal W(i)\nSUM(i: P(i) * W(i)) >= 8.")
+    assert program.solve(Evidence({}, {"P": -np.arange(1, 5)}, {"W": np.full(4, 6)})).score == -3
 
 
 def test_a_clause_on_sums_that_share_an_atom_is_tight(no_branching):

@@ -10,7 +10,7 @@ import pytest
 from mlnparse import Evidence, LimitError, Program
 from mlnparse.inference import map_inference
 from mlnparse.inference.grounding import deadline, joins
-from mlnparse.inference.ilp import branch_and_cut, solvers
+from mlnparse.inference.ilp import incumbent, solvers
 
 CHAIN = Program.from_text("Tag(n, tag!)\nreal T(tag, tag)\n1 (Tag(i, a) ^ Tag(i + 1, b)) * T(a, b)")
 
@@ -38,7 +38,7 @@ def test_a_world_is_found_where_rounding_finds_none(monkeypatch):
         "R(i, j, a) ^ R(j, k, a) => R(i, k, a)."
     )
     monkeypatch.setattr(map_inference, "GRACE", 60)
-    monkeypatch.setattr(branch_and_cut, "repair", lambda *args: None)
+    monkeypatch.setattr(incumbent, "repair", lambda *args: None)
     solution = program.solve(
         Evidence(scores={"R": np.random.default_rng(0).normal(size=(12, 12, 3))}), time_limit=0
     )

@@ -25,6 +25,7 @@ _WIDTH = 256
 _CORE = 60
 # The wide one holds this many slacks, divided by the rows, and gives up if it needs more.
 _CELLS = 400_000
+_MOST_STEPS = 600
 _SLACK = 1e-9
 
 
@@ -69,6 +70,8 @@ class Beam:
         limit = self.top - cutoff
         doubtful = self.losses < min(limit, unseen)
         changes, count = self.changes[doubtful], 1
+        if len(changes) > _MOST_STEPS:
+            return None, self.top
         rises, falls = (limited(changes, 0)[::-1].cumsum(0)[::-1] for limited in (np.maximum, np.minimum))
         if (self.slacks + rises[:1].sum(0) < -_SLACK).any():
             return None, max(cutoff, self.top - unseen)

@@ -39,7 +39,7 @@ _PROGRESS = 0.02
 # search gets `_NODES`, or fewer if the matrix has many entries, and more as it closes the gap.
 _NODES = 60
 _WORK = 60_000
-_KNAPSACK_WORK = 2_000_000
+_KNAPSACK_WORK = 300_000
 _NODE_GROWTH = 60
 # Past this many atoms and gates, our nodes and rounds of cuts are slow.
 _LARGE = 40_000

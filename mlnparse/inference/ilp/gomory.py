@@ -15,8 +15,10 @@ from mlnparse.inference.ilp.relaxation import Relaxation
 
 # A round looks at this many atoms, and adds up at most this many of the matrix's entries.
 _ATOMS = 100
-_WORK = 400_000
-_CELLS = 1_000_000
+_WORK = 200_000
+_CELLS = 300_000
+# Past this many fractions, so few cuts make no difference.
+_MOST_FRACTIONS = 300
 # A sum's bound must be this far from a whole number, or rounding would magnify errors.
 _AWAY = 0.02
 # A cut must be this far from the point, and at an angle to the better ones.
@@ -32,6 +34,8 @@ def gomory_cuts(relaxation: Relaxation, values: Array) -> Rows:
     rows, distances = relaxation.rows, np.abs(values - 0.5)
     columns = ((distances < 0.5 - _AWAY) & relaxation.whole).nonzero()[0]
     most = min(_ATOMS, _CELLS // max(len(values), len(rows)))
+    if len(columns) > _MOST_FRACTIONS:
+        return Rows.stack([])
     # Atoms at 1/2 are often neighbours with one cut between them, so those tried are spread out.
     columns = columns[:: 1 + len(columns) // (most + 1)][:most]
     if not len(multipliers := relaxation.multipliers(columns)):
