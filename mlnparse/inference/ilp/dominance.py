@@ -1,6 +1,6 @@
 """Dominated columns among interchangeable atoms, such as the kinds of one edge.
 
-Atoms are interchangeable if they exclude each other and feed the same gates and groups, with the same weights.
+Atoms are interchangeable if they exclude each other and feed the same gates and groups, at equal weights.
 Any world can then trade one for a better one, so of Edge(1, 0, Causal) at 2 and Edge(1, 0, Additional) at 1
 only the first can be in a best world. This is MIP presolve's parallel-column rule (Achterberg et al. 2020).
 """
