@@ -66,17 +66,14 @@ def test_a_narrow_beam_bounds_what_it_drops_and_a_wide_one_finds_the_best(monkey
     monkeypatch.setattr(beam, "_CORE", 3)
     missed = 0
     for relaxation, points in small_models(100):
-        search, best = (
-            beam.Beam(relaxation, relaxation.solve(lambda: 60).values),
-            max(points @ relaxation.costs),
-        )
+        search = beam.Beam(relaxation, relaxation.solve(lambda: 60))
+        best = max(points @ relaxation.costs)
         values, bound = search.narrow(-np.inf)
         assert bound >= best - 1e-9 and (values is None or (points == values).all(1).any())
         missed += values is None or values @ relaxation.costs < best - 1e-9
         values, bound = search.wide(best - 0.5)
-        assert (points == values).all(1).any() and [values @ relaxation.costs, bound] == pytest.approx(
-            [best] * 2
-        )
+        assert (points == values).all(1).any()
+        assert [values @ relaxation.costs, bound] == pytest.approx([best, best])
         assert search.wide(best + 0.01) == (None, best + 0.01)
     assert missed > 10
 

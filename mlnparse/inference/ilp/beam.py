@@ -10,71 +10,98 @@ and the LP's bound falls slowly, as with knapsacks.
 """
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array, grouped
 from mlnparse.inference.grounding.deadline import check_deadline
+from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.mip import live_rows
-from mlnparse.inference.ilp.relaxation import Relaxation
+from mlnparse.inference.ilp.relaxation import Point, Relaxation
 
-MOST_ROWS = 70
-_MOST_COLUMNS = 5_000
+MOST_ROWS = 150
+_MOST_COLUMNS = 300
 # The narrow search keeps this many points, and flips only the cheapest columns.
 _WIDTH = 256
 _CORE = 60
 # The wide one holds this many slacks, divided by the rows, and gives up if it needs more.
 _CELLS = 400_000
-_MOST_STEPS = 600
+_PROPAGATIONS = 3
 _SLACK = 1e-9
+
+Found = tuple[Array | None, float]
+"""The best point found above a cutoff, if any; and a bound on all points, which is at least the cutoff."""
 
 
 class Beam:
-    """The LP's 0/1 points. Each search returns the best above a cutoff, if it finds one, and a bound."""
+    """Searches the 0/1 points of an LP whose last solution is `point`."""
 
-    @staticmethod
-    def suits(relaxation: Relaxation) -> bool:
-        few = len(relaxation.rows) <= MOST_ROWS and len(relaxation.costs) <= _MOST_COLUMNS
-        return few and bool(relaxation.whole.all())
+    def __init__(self, relaxation: Relaxation, point: Point) -> None:
+        self.relaxation, self.point, self.rows = relaxation, point, relaxation.rows
+        self.gains = relaxation.reduced_costs() * (relaxation.upper > relaxation.lower)
 
-    def __init__(self, relaxation: Relaxation, relaxed: Array) -> None:
-        """`relaxed` is the last solution."""
-        (rows, live), free = live_rows(relaxation), (relaxation.upper > relaxation.lower).nonzero()[0]
-        duals, costs, relaxed = relaxation.solver.duals()[live], relaxation.costs[free], relaxed[free]
+    def narrow(self, cutoff: float) -> Found:
+        losses = np.abs(self.gains)
+        dear = np.sort(losses[losses > 1e-9])[_CORE:]
+        return self._within(dear[0] if len(dear) else np.inf, cutoff, _WIDTH)
+
+    def wide(self, cutoff: float) -> Found:
+        return self._within(np.inf, cutoff, None)
+
+    def _within(self, gap: float, cutoff: float, width: int | None) -> Found:
+        """Columns that would lose `gap` stay as they are. So do those that are then alone in a row."""
+        relaxation, top = self.relaxation, self.point.bound
+        held = np.abs(self.gains) >= max(min(gap, top - cutoff), 1e-9)
+        lower, upper = (np.where(held, self.gains > 0, own) for own in (relaxation.lower, relaxation.upper))
+        rows, live = live_rows(self.rows, lower, upper)
+        for _ in range(_PROPAGATIONS):
+            if not (alone := np.bincount(rows.rows)[rows.rows] == 1).any():
+                break
+            columns, own, coefficients = rows.variables[alone], rows.rows[alone], rows.coefficients[alone]
+            fits = (coefficients <= rows.upper[own] + _SLACK) & (coefficients >= rows.lower[own] - _SLACK)
+            lower[columns] = upper[columns] = fits
+            rows, live = live_rows(self.rows, lower, upper)
+        free = (upper > lower).nonzero()[0]
+        if len(rows) > MOST_ROWS or len(free) > _MOST_COLUMNS:
+            return None, top
+        rows = replace(rows, variables=free.searchsorted(rows.variables))
+        model = _Model(relaxation.costs[free], rows, relaxation.solver.duals()[live], self.point.values[free])
+        constant = float(relaxation.costs @ lower)
+        values, bound = model.search(cutoff - constant, width)
+        if values is not None:
+            lower[free] = values
+        return None if values is None else lower, max(cutoff, top - gap, bound + constant)
+
+
+class _Model:
+    """Maximise `costs @ x`. Any `duals` give true bounds, and the LP's give the tightest."""
+
+    def __init__(self, costs: Array, rows: Rows, duals: Array, relaxed: Array) -> None:
         matrix = np.zeros((len(rows), len(costs)))
-        matrix[rows.rows, free.searchsorted(rows.variables)] = rows.coefficients
+        matrix[rows.rows, rows.variables] = rows.coefficients
         sides = np.concatenate((rows.upper, -rows.lower))
         finite = np.isfinite(sides)
         matrix, sides = np.concatenate((matrix, -matrix))[finite], sides[finite]
         self.prices = np.concatenate((duals, -duals))[finite].clip(0)
         gains = costs - self.prices @ matrix
         start = np.where(np.abs(gains) > 1e-11, gains > 0, relaxed > 0.5)
-        self.top = float(self.prices @ sides + gains @ start + relaxation.costs @ relaxation.lower)
-        self.slacks, self.start = sides - matrix @ start, relaxation.lower.copy()
-        self.start[free] = start
+        self.top = float(self.prices @ sides + gains @ start)
+        self.slacks, self.start = sides - matrix @ start, start
         firm = np.where(np.tile(rows.lower == rows.upper, 2)[finite], np.inf, self.prices)
         order = _in_order(np.abs(gains), matrix[firm > 1e-9], firm[firm > 1e-9], relaxed)
-        self.columns, self.losses = free[order], np.abs(gains)[order]
+        self.columns, self.losses = order, np.abs(gains)[order]
         self.changes = (matrix * (2.0 * start - 1)).T[order]
         """(column, row): what flipping a column adds to a row's slack. The columns are in order."""
 
-    def narrow(self, cutoff: float) -> tuple[Array | None, float]:
-        dear = np.sort(self.losses[self.losses > 1e-9])[_CORE:]
-        return self._search(cutoff, _WIDTH, dear[0] if len(dear) else np.inf, persist=True)
-
-    def wide(self, cutoff: float) -> tuple[Array | None, float]:
-        return self._search(cutoff, _CELLS // (4 + len(self.slacks)), np.inf, persist=False)
-
-    def _search(self, cutoff: float, width: int, unseen: float, persist: bool) -> tuple[Array | None, float]:
-        """A column that costs `unseen` or more stays. That falls to the least loss of any point dropped."""
-        limit = self.top - cutoff
-        doubtful = self.losses < min(limit, unseen)
-        changes, count = self.changes[doubtful], 1
-        if len(changes) > _MOST_STEPS:
-            return None, self.top
+    def search(self, cutoff: float, width: int | None) -> Found:
+        """With no `width`, it drops no point, and gives up if there are too many. The bound may be -inf."""
+        persist, width = width is not None, width or _CELLS // (4 + len(self.slacks))
+        # `unseen` is the least loss of any point dropped.
+        limit, unseen, changes, count = self.top - cutoff, np.inf, self.changes, 1
         rises, falls = (limited(changes, 0)[::-1].cumsum(0)[::-1] for limited in (np.maximum, np.minimum))
         if (self.slacks + rises[:1].sum(0) < -_SLACK).any():
-            return None, max(cutoff, self.top - unseen)
+            return None, -np.inf
         # For each entry: what is added to the slack to get its least value before the step, after it, and
         # after a flip; and the least slack from which the row can still hold, without and with a flip.
         steps, rows = changes.nonzero()
@@ -85,7 +112,7 @@ class Beam:
         slacks, losses = np.empty((len(self.slacks), 2 * width + 2)), np.empty(2 * width + 2)
         flips = np.zeros((1 + len(changes) // 64, 2 * width + 2), np.uint64)
         slacks[:, 0], losses[0] = self.slacks, self.prices @ (self.slacks + falls[:1].sum(0)).clip(0)
-        for step, cost in enumerate(self.losses[doubtful].tolist()):
+        for step, cost in enumerate(self.losses.tolist()):
             check_deadline()
             span = slice(ends[step], ends[step + 1])
             held = slacks[rows[span], :count]
@@ -113,14 +140,11 @@ class Beam:
                 count = len(live)
                 for array in (slacks, losses, flips):
                     array[..., :count] = array.take(live, -1)
-        bound = max(cutoff, self.top - unseen)
+        bound = self.top - unseen
         if not count or losses[best := losses[:count].argmin()] >= limit:
             return None, bound
         steps, values = np.arange(len(changes)), self.start.copy()
-        flipped = self.columns[doubtful][
-            (flips[steps // 64, best] >> (steps % 64).astype(np.uint64)) % 2 == 1
-        ]
-        values[flipped] = 1 - values[flipped]
+        values[self.columns] ^= (flips[steps // 64, best] >> (steps % 64).astype(np.uint64)) % 2 == 1
         return values, max(bound, self.top - float(losses[best]))
 
 

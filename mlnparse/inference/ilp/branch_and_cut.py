@@ -121,7 +121,7 @@ class Search:
         point = self._root(first=not hubs)
         if point and self.loop.expect_fractions():
             point = self._root()
-        if point and (point := self._enumerate(point)):
+        if point:
             with self._keeping_bounds():
                 self._search(point, hubs)
 
@@ -147,7 +147,13 @@ class Search:
         """Each stage costs more to start than the one before, and does more."""
         large = self.size > _LARGE
         few = len(fractional(root.values[: self.size])) <= _FEW_FRACTIONS
-        if few and self._branch(root, _FIRST_NODES):
+        # On a few rows, listing points is quicker than even a short search.
+        listed = self.loop.has_weights and len(self.relaxation.rows) <= MOST_ROWS // 2
+        if not (point := self._enumerate() if listed else root):
+            return
+        if few and self._branch(point, _FIRST_NODES):
+            return
+        if few and self.loop.has_weights and not listed and not self._enumerate():
             return
         point = self._strengthen(_LARGE_ROUNDS if large else _STRONGER_ROUNDS)
         if point and not large and not self.formulation.graphs:
@@ -183,23 +189,21 @@ class Search:
                 return
         self._solve_integer(branched=not apart)
 
-    def _enumerate(self, point: Point) -> Point | None:
-        """Under a few rows with weights, list the points near the LP's. None if that ends the search."""
-        relaxation, passes, best = self.relaxation, self.reduced.passes, self.best
-        if not (passes.allows("beam") and self.loop.has_weights and Beam.suits(relaxation)):
+    def _enumerate(self) -> Point | None:
+        """The root's point, after listing the 0/1 points near it. None if that ends the search."""
+        best, passes = self.best, self.reduced.passes
+        suits = passes.allows("beam") and self.loop.complete(MOST_ROWS)
+        if not (point := self._root()) or not (suits and self.relaxation.whole.all()):
             return point
-        is_whole = self.loop.complete(MOST_ROWS)
-        if not (latest := self._root()) or not is_whole or not Beam.suits(relaxation):
-            return latest
         passes.note("beam")
-        beam = Beam(relaxation, latest.values)
+        beam = Beam(self.relaxation, point)
         for search in (beam.narrow, beam.wide):
             values, bound = search(best.cutoff)
             if values is not None:
                 best.offer_columns(values)
             if bound <= best.cutoff:
                 return None
-        return latest
+        return point
 
     def _cut_fractions(self, point: Point) -> Point | None:
         """Gomory's cuts, while they make the fractions fewer. None if they leave nothing to search."""

@@ -39,7 +39,7 @@ class Decomposition:
     def __init__(self, relaxation: Relaxation, relaxed: Array, integers: int, passes: Passes) -> None:
         """The first `integers` columns must be whole."""
         self.relaxation, self.relaxed, self.integers, self.passes = relaxation, relaxed, integers, passes
-        self.rows = rows = live_rows(relaxation)[0]
+        self.rows = rows = live_rows(relaxation.rows, relaxation.lower, relaxation.upper)[0]
         size = len(relaxed)
         if passes.allows("components"):
             labels = components(rows.variables, size + rows.rows, size + len(rows))[:size]
@@ -116,10 +116,10 @@ class Decomposition:
             )
 
 
-def live_rows(relaxation: Relaxation) -> tuple[Rows, Array]:
+def live_rows(rows: Rows, lower: Array, upper: Array) -> tuple[Rows, Array]:
     """The rows that the free columns could break, over those columns alone; and a mask of them."""
-    rows, free = relaxation.rows, relaxation.upper > relaxation.lower
-    shift, live = rows.activity(np.where(free, 0, relaxation.lower)), free[rows.variables].nonzero()[0]
+    free = upper > lower
+    shift, live = rows.activity(np.where(free, 0, lower)), free[rows.variables].nonzero()[0]
     rows = Rows(
         rows.rows[live], rows.variables[live], rows.coefficients[live], rows.lower - shift, rows.upper - shift
     )
