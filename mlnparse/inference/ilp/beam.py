@@ -20,7 +20,7 @@ from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.mip import live_rows
 from mlnparse.inference.ilp.relaxation import Point, Relaxation
 
-MOST_ROWS = 150
+MOST_ROWS = 225
 _MOST_COLUMNS = 300
 # The narrow search keeps this many points, and flips only the cheapest columns.
 _WIDTH = 256

@@ -148,7 +148,7 @@ class Search:
         large = self.size > _LARGE
         few = len(fractional(root.values[: self.size])) <= _FEW_FRACTIONS
         # On a few rows, listing points is quicker than even a short search.
-        listed = self.loop.has_weights and len(self.relaxation.rows) <= MOST_ROWS // 2
+        listed = self.loop.has_weights and len(self.relaxation.rows) <= MOST_ROWS // 3
         if not (point := self._enumerate() if listed else root):
             return
         if few and self._branch(point, _FIRST_NODES):
@@ -156,6 +156,9 @@ class Search:
         if few and self.loop.has_weights and not listed and not self._enumerate():
             return
         point = self._strengthen(_LARGE_ROUNDS if large else _STRONGER_ROUNDS)
+        if point and few and "knapsacks" in self.reduced.passes.fired:
+            # The facets have changed the prices.
+            point = self._enumerate()
         if point and not large and not self.formulation.graphs:
             point = self._cut_fractions(point)
         if point is None:
