@@ -27,7 +27,7 @@ from mlnparse.inference.ilp.solvers import Solver
 # A family is stated whole if it has at most this many times the rows cut for each round, unless that is few.
 _GROWTH = 4
 _FEWEST_ROWS = 100
-# A round costs as much as this many rows. A smaller family is stated before the first if it is tiny or of
+# A round costs as much as this many rows. A smaller family is stated before the first if it is short or of
 # bonuses, whose rows are seldom idle; and after it, if at least one row in `_FIRST_GROWTH` was broken.
 _FEW_ROWS = 800
 _FIRST_GROWTH = 20
@@ -124,7 +124,7 @@ class CutLoop:
         """
         if rounds == 0:
             most = _FEW_ROWS
-            families = [f for f in self.families if f.size <= (most if isinstance(f, Bonus) else most / 10)]
+            families = [f for f in self.families if f.size <= (most if isinstance(f, Bonus) else most * 0.4)]
         elif rounds == 1:
             most = _FEW_ROWS
             families = [f for f in self.families if f.size <= min(most, _FIRST_GROWTH * self._given[f])]
