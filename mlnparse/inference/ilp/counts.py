@@ -27,11 +27,13 @@ from mlnparse.inference.grounding.arrays import (
     totals,
 )
 from mlnparse.inference.grounding.circuit import Layer
+from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.ilp.constraints import Rows
 
 # Sums with larger weights are scaled for the solver, and left alone here.
 _HEAVIEST = 1_000
+_MOST_INPUTS = 500_000
 _MOST_IMPLICATIONS = 200_000
 
 
@@ -54,6 +56,7 @@ def _most(every: Layer, layers: Sequence[Layer], false: Array) -> Array:
     most, heaviest = every.capacities, np.zeros(len(every.outputs))
     np.maximum.at(heaviest, every.gates, every.weights)
     for layer in layers:
+        check_deadline()
         if not layer.disjunctive and len(edges := false[layer.outputs][layer.gates].nonzero()[0]):
             count, bounds = len(layer.outputs) + 1, np.append((layer.thresholds - 1).clip(0), np.inf)
             owners = np.full(len(false), count - 1)
@@ -65,8 +68,9 @@ def _most(every: Layer, layers: Sequence[Layer], false: Array) -> Array:
     return most
 
 
-def _is_light(layer: Layer) -> bool:
-    return layer.weights is None or layer.weights.max(initial=0) <= _HEAVIEST
+def _is_modest(layer: Layer) -> bool:
+    light = layer.weights is None or layer.weights.max(initial=0) <= _HEAVIEST
+    return light and len(layer.inputs) <= _MOST_INPUTS
 
 
 def _sums(layer: Layer, gates: Array, sign: float) -> tuple[Array, Array, Array]:
@@ -78,7 +82,7 @@ def _sums(layer: Layer, gates: Array, sign: float) -> tuple[Array, Array, Array]
 
 def ladders(layers: Sequence[Layer], false: Array) -> Rows:
     """Rows over literals for the gates that share a sum, where the mask `false` leaves one of them open."""
-    layers = list(filter(_is_light, layers))
+    layers = list(filter(_is_modest, layers))
     counts = (layer.outputs for layer in layers if not layer.disjunctive)
     if all((false[outputs] | false[~outputs]).all() for outputs in counts):
         return Rows.stack([])
@@ -117,7 +121,7 @@ def ladders(layers: Sequence[Layer], false: Array) -> Rows:
 def switched_sums(network: GroundNetwork, false: Array) -> Rows:
     """Rows over literals for the bounded sums whose inputs all imply one literal."""
     # For "at most one", the formulation's summed rows say as much.
-    layers = [own for own in network.circuit.layers if _is_light(own) and own.thresholds.max(initial=0) > 2]
+    layers = [own for own in network.circuit.layers if _is_modest(own) and own.thresholds.max(initial=0) > 2]
     if not layers or not len(pairs := _implications(network)):
         return Rows.stack([])
     every, span = _possible_inputs(layers, false), len(false)
@@ -140,9 +144,8 @@ def switched_sums(network: GroundNetwork, false: Array) -> Rows:
 def _implications(network: GroundNetwork) -> Array:
     """Sorted keys of pairs of literals in which the first implies the second. A literal is here its index."""
     span = 2 * network.circuit.size
-    found = [
-        np.array([own.inputs, ~own.outputs[own.gates]]) for own in network.circuit.layers if own.disjunctive
-    ]
+    layers = [layer for layer in network.circuit.layers if layer.disjunctive and _is_modest(layer)]
+    found = [np.array([layer.inputs, ~layer.outputs[layer.gates]]) for layer in layers]
     for term in network.compiled.hard:
         if len(term.conjunction.hidden) == 2 and not term.pairs:
             with suppress(LimitError):

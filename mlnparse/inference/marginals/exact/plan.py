@@ -22,6 +22,7 @@ from mlnparse.inference.marginals.exact.trellis import Trellis, as_trellis
 MAX_STATES = 2**20
 """The most cells in one step of elimination, and the most partial worlds at a time."""
 _FEWEST_COPIES = 2
+_MOST_COPIES = 2_000
 
 Inputs = Mapping[str, Array]
 """Scores by predicate and values by real, each flat, with a row for each example or one for all."""
@@ -87,7 +88,9 @@ class Plan:
                 shapes.setdefault(shape_of(model, part) if MAX_STATES else None, []).append(label)
         for shape, labels in shapes.items():
             if shape is not None and len(labels) >= _FEWEST_COPIES:
-                self.algorithms.append(Copies(model, [parts[label] for label in labels]))
+                for first in range(0, len(labels), _MOST_COPIES):
+                    batch = labels[first : first + _MOST_COPIES]
+                    self.algorithms.append(Copies(model, [parts[label] for label in batch]))
             else:
                 rest += labels
         for label in sorted(rest):
