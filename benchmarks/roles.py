@@ -25,7 +25,7 @@ from mlnparse.report.outline import outline
 from mlnparse.tasks.roles import TASK
 from mlnparse.text.document import Edge, Unit
 from mlnparse.text.headings import find_headings
-from mlnparse.text.judgments import find_orders, sentences_of, separate_opinions
+from mlnparse.text.judgments import find_orders, sentences_of
 
 # Small and brief, so that all the networks train in minutes on one core.
 LSTM = {"hidden": 64, "epochs": 6, "batch": 1, "learning_rate": 0.01, "dropout": 0.2, "weight_decay": 0.05}
@@ -138,13 +138,10 @@ def link_counts(gold: Document, parsed: Document) -> Counter[str]:
     wanted = {own[edge.source]: own[edge.target] for edge in gold.edges if edge.label == "issue"}
     found = {edge.source: edge.target for edge in parsed.edges if edge.label == "issue"}
     titles = [-1, *(heading.unit for heading in find_headings(parsed) if heading.title)]
-    # Old judgments end their headings with a full stop, and open an opinion with a sentence.
-    stopped = (n for n, unit in enumerate(parsed.units) if parsed.quote(unit).endswith("について。"))
-    openers = sorted({*titles, *stopped, *separate_opinions(parsed)})
     counts = Counter(links=len(wanted))
     for source, issue in wanted.items():
-        heading, opener = (units[bisect_left(units, source) - 1] for units in (titles, openers))
-        for name, head in (("ours", found.get(source, -1)), ("heading", heading), ("opener", opener)):
+        heading = titles[bisect_left(titles, source) - 1]
+        for name, head in (("ours", found.get(source, -1)), ("heading", heading)):
             counts[name] += issue in (head, wanted.get(head))
     conclusions = [own[number] for number, unit in enumerate(gold.units) if unit.label == "CONCLUSION"]
     shown, orders = set(outline(parsed)), [own[number] for number in find_orders(sentences_of(gold), "ja")]
@@ -171,8 +168,7 @@ def report_links(title: str, gold: Sequence[Document], parsed: Sequence[Document
         f"FRAMING F1 {measures['framing edge F1']:.3f},",
         f"next main {baseline.measures()['framing edge F1']:.3f}",
     )
-    line = "{:.3f}, nearest heading {:.3f}, nearest heading or opener {:.3f}"
-    keys = ("ours", "heading", "opener")
+    line, keys = "{:.3f}, nearest heading {:.3f}", ("ours", "heading")
     for name, counts in (("all", total), ("two or more issues", several)):
         print(f"    issue links, {name}:", line.format(*(counts[key] / counts["links"] for key in keys)))
     means = (fmean(c[key] / c["links"] for c in each if c["links"]) for key in keys)

@@ -13,8 +13,8 @@ from mlnparse.pipeline.model import SHIPPED, open_model
 from mlnparse.text.sentences import split_sentences
 
 SCORERS = {"roles": "transformer", "roles-fast": "logistic"}
-JA_TRAINING = ("train", "old-supreme", "administrative.older")
-SETTINGS = {"ja": {"penalty": 1.5, "word_gain": 7, "logistic_share": 0.45}, "en": {}}
+JA_TRAINING = ("train", "lower", "old-supreme", "administrative.older")
+SETTINGS = {"ja": {"penalty": 4, "word_gain": 9, "logistic_share": 0.45}, "en": {}}
 
 
 def training_judgments(data: Path, language: str) -> list[Document]:

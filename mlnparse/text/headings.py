@@ -1,4 +1,4 @@
-"""A judgment's headings, found by length, final punctuation and numbering, and their sections."""
+"""A judgment's headings, found by length, final punctuation, numbering and wording, and their sections."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from mlnparse.text.document import Document
+from mlnparse.text.judgments import find_opinions
 from mlnparse.text.normalise import model_copy
+from mlnparse.text.numbering import split_numbering
 from mlnparse.text.wordlists import wordlist
 
 _PART, _UNNUMBERED = "part", "unnumbered"
@@ -15,11 +17,15 @@ _BEFORE_LONE_CHARACTER = re.compile(r" (?=[ぁ-ヶ一-鿿)】](?:[ )】]|$))")
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """The unit numbered `unit`. `depth` counts from 0; `title` is normalised, and empty for a bare number."""
+    """The unit numbered `unit`. `depth` counts from 0; `title` is normalised, and empty for a bare number.
+
+    A `run_in` heading shares its unit with the first sentence of its section.
+    """
 
     unit: int
     depth: int
     title: str
+    run_in: bool = False
 
 
 def find_headings(document: Document) -> list[Heading]:
@@ -29,32 +35,44 @@ def find_headings(document: Document) -> list[Heading]:
     return [above[-1] for place, above in enumerate(sections) if above and above[-1].unit == place]
 
 
-def open_sections(document: Document, sentences: Sequence[str]) -> Iterator[tuple[Heading, ...]]:
-    """For each normalised unit, the headings over it, outermost first. A heading is its own last."""
+def is_heading(unit: int, above: Sequence[Heading]) -> bool:
+    """Whether a unit is a heading and nothing more, given the headings over it."""
+    return bool(above) and above[-1].unit == unit and not above[-1].run_in
+
+
+def open_sections(
+    document: Document, sentences: Sequence[str], by_wording: bool = True
+) -> Iterator[tuple[Heading, ...]]:
+    """For each normalised unit, the headings over it, outermost first. A heading is its own last.
+
+    `by_wording` adds the Japanese headings that their shape does not give away: 「…について。」, run-in
+    headings, and the opening of a separate opinion. Version 1 of the features does without them.
+    """
     language = document.language or "en"
+    by_wording = by_wording and language == "ja"
+    opinions = set(find_opinions(sentences, language)) if by_wording else set()
     paragraphs = [None, *(unit.paragraph for unit in document.units), None]
     styles: list[str] = []
     above: tuple[Heading, ...] = ()
     for place, sentence in enumerate(sentences):
         before, own, after = paragraphs[place : place + 3]
-        if own != before:
-            style, title = split_numbering(sentence, language)
-            is_heading = own != after and _is_title(title, language)
-            if is_heading and style is None:
-                style = _PART if _squeezed(title) in _parts(language) else _UNNUMBERED
-            if style is not None:
-                depth = 0 if style == _PART else styles.index(style) if style in styles else len(styles)
-                styles[depth:] = [style]
-                # A numbered paragraph is no heading, but it ends the section of the number before it.
-                above = tuple(heading for heading in above if heading.depth < depth)
-                above += (Heading(place, depth, closed_up(title)),) if is_heading else ()
+        style, words = split_numbering(sentence, language)
+        title, run_in = None, False
+        if place in opinions:
+            style, title = _PART, words
+        elif before != own != after and _is_title(words, language):
+            title = words
+        elif by_wording:
+            title, run_in = _worded_title(words, opens_paragraph=own != before, numbered=style is not None)
+        if title is not None and style is None:
+            style = _style_without_number(title, language)
+        if style is not None and (own != before or title is not None):
+            depth = 0 if style == _PART else styles.index(style) if style in styles else len(styles)
+            styles[depth:] = [style]
+            # A numbered paragraph is no heading, but it ends the section of the number before it.
+            above = tuple(heading for heading in above if heading.depth < depth)
+            above += () if title is None else (Heading(place, depth, closed_up(title), run_in),)
         yield above
-
-
-def split_numbering(sentence: str, language: str) -> tuple[str | None, str]:
-    """The style of the number that opens a normalised sentence, such as 第1 or (a), and the rest."""
-    match = _patterns(language)[0].match(sentence)
-    return (match.lastgroup, sentence[match.end() :]) if match else (None, sentence)
 
 
 def closed_up(title: str) -> str:
@@ -65,7 +83,25 @@ def closed_up(title: str) -> str:
 def _is_title(title: str, language: str) -> bool:
     if len(title) > wordlist("headings", language)["longest"]:
         return False
-    return not any(pattern.search(title) for pattern in _patterns(language)[1:])
+    return not any(pattern.search(title) for pattern in _refusals(language))
+
+
+def _worded_title(words: str, opens_paragraph: bool, numbered: bool) -> tuple[str | None, bool]:
+    """The title that a Japanese sentence is or starts with, and whether more follows it."""
+    patterns = wordlist("headings", "ja")["wording"]
+    if re.search(patterns["whole"], words):
+        return words.removesuffix("。"), False
+    names = ("run_in", "numbered_run_in") if numbered else ("run_in",)
+    for name in names if opens_paragraph else ():
+        if match := re.match(patterns[name], words):
+            return match[0], True
+    return None, False
+
+
+def _style_without_number(title: str, language: str) -> str:
+    if _squeezed(title) in _parts(language):
+        return _PART
+    return split_numbering(title, language)[0] or _UNNUMBERED
 
 
 def _squeezed(title: str) -> str:
@@ -78,8 +114,7 @@ def _parts(language: str) -> frozenset[str]:
 
 
 @cache
-def _patterns(language: str) -> list[re.Pattern[str]]:
-    """The pattern of every numbering style, then those that rule a heading out."""
+def _refusals(language: str) -> list[re.Pattern[str]]:
+    """The patterns that rule a heading out."""
     words = wordlist("headings", language)
-    numbering = "|".join(f"(?P<{style}>{pattern})" for style, pattern in words["numbering"].items())
-    return [re.compile(pattern) for pattern in (numbering, words["unfinished"], *words["not_headings"])]
+    return [re.compile(pattern) for pattern in (words["unfinished"], *words["not_headings"])]

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 
 from mlnparse.text.document import Document
-from mlnparse.text.headings import split_numbering
 from mlnparse.text.normalise import model_copy
+from mlnparse.text.numbering import split_numbering
 from mlnparse.text.pages import blank_furniture
 from mlnparse.text.wordlists import wordlist
+
+_SHORTEST_LINE = 25
 
 
 def sentences_of(document: Document) -> list[str]:
@@ -45,9 +47,16 @@ def find_orders(sentences: Sequence[str], language: str) -> list[int]:
             return orders
         elif _has("closing", sentence):
             break
-        elif split_numbering(sentence, language)[1].endswith("。"):
+        elif split_numbering(sentence, language)[1].endswith("。") or _is_broken_order(sentences, place):
             orders.append(place)
     return []
+
+
+def _is_broken_order(sentences: Sequence[str], place: int) -> bool:
+    """Whether a unit is the first line of a numbered order that was cut at the margin."""
+    styles = [split_numbering(sentence, "ja")[0] for sentence in sentences[place : place + 2]]
+    is_full = len(sentences[place]) >= _SHORTEST_LINE
+    return is_full and styles[0] is not None and styles[1:] == [None] and sentences[place + 1].endswith("。")
 
 
 def find_opinions(sentences: Sequence[str], language: str) -> list[int]:

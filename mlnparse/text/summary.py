@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 from mlnparse.text.document import Document
-from mlnparse.text.headings import split_numbering
 from mlnparse.text.judgments import find_opinions, find_orders, sentences_of
+from mlnparse.text.numbering import split_numbering
 from mlnparse.text.view import view_of
 from mlnparse.text.wordlists import wordlist
 

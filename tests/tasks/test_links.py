@@ -90,6 +90,47 @@ def test_a_heading_that_numbers_an_issue_is_one_though_no_list_names_it(parser):
     assert parsed.issues == (6, 10)
 
 
+def test_a_subheading_within_a_numbered_issue_is_no_issue_of_its_own(parser):
+    lines = [*LINES[:16], ("O", None, None, "(1) 原告の主張について"), *LINES[14:20]]
+    scored = parser.read(judgment(lines=lines).text)
+    scored.issues[16] = 0.9
+    parsed = parser.decide(scored).document
+    assert parsed.issues == (6, 7)
+    assert heads(parsed, "issue")[19] == 7
+
+
+def test_a_heading_finds_its_issue_in_a_list_item_that_ran_into_the_next(parser):
+    items = [("I", None, None, "(1) 売買契約の成否（争点１）(2) 消滅時効の完成の有無（争点２）")]
+    parsed = parser(judgment(lines=LINES[:6] + items + LINES[8:13] + LINES[18:20]).text)
+    assert heads(parsed, "issue")[8] == 6
+
+
+def test_reasoning_under_no_question_still_has_an_issue(parser):
+    parsed = parser(judgment(lines=LINES[:5] + LINES[8:9] + LINES[10:13] + LINES[18:20]).text)
+    (issue,) = parsed.issues
+    assert issue in (6, 7)
+    assert heads(parsed, "issue")[8] == issue
+
+
+def test_each_ground_of_an_old_appeal_is_an_issue(parser):
+    lines = ["主文", "本件上告を棄却する。", "理由"]
+    for ground in ("上告代理人甲野太郎の上告理由第一点について。", "同第二点について。"):
+        lines += [ground, "論旨は、原判決が民法の解釈を誤つたというにある。"]
+        lines += ["しかし、賃借人は、留置権を行使することができないものと解するのが相当である。"]
+        lines += ["されば、論旨は採るを得ない。"]
+    parsed = parser("\n".join([*lines, "よつて、裁判官全員の一致で、主文のとおり判決する。"]))
+    assert parsed.issues == (3, 7)
+    assert heads(parsed, "issue") == {5: 3, 6: 3, 9: 7, 10: 7}
+
+
+def test_a_circumstance_of_the_penalty_is_reasoning_and_the_case_restated_is_not(parser):
+    lines = ["主文", "被告人を懲役１年に処する。", "理由", "（量刑の理由）", "本件は、窃盗の事案である。"]
+    lines += ["被告人は、令和３年６月１日、被害者に１０万円を支払った。", "そこで、主文の刑が相当である。"]
+    roles = [unit.label for unit in parser("\n".join(lines)).units]
+    assert roles[4] == "FACT"
+    assert roles[5].startswith("FRAMING")
+
+
 def test_a_choice_that_only_follows_from_the_role_is_not_explained():
     parsed = mlnparse.load("roles-fast", explain=True)(judgment(lines=LINES[:20]).text)
     assert len(parsed.inference.explanations) < 3

@@ -65,6 +65,19 @@ def test_a_copied_heading_near_the_margin_stays_apart_from_what_follows(headings
     assert sentences(copied(paragraphs)) == sentences("\n".join(paragraphs))
 
 
+def test_the_orders_are_found_where_their_heading_ran_into_the_parties_names():
+    assert find_orders(["被控訴人 甲同訴訟代理人弁護士乙主文", "1 本件控訴を棄却する。", "理由"], "ja") == [1]
+    assert find_orders(["被告に係る原判決の主文", "1 本件控訴を棄却する。", "理由"], "ja") == []
+
+
+def test_both_parts_of_an_order_cut_at_the_margin_are_orders():
+    assert find_orders(["主文", f"1 {ORDER[:30]}", ORDER[30:], "2 甲関係", "棄却する。", "理由"], "ja") == [
+        1,
+        2,
+        4,
+    ]
+
+
 def test_page_numbers_between_paragraphs_and_over_short_pages_are_left_out():
     pages = [*(reasons(24)[start : start + 8] for start in (0, 8, 16)), ["裁判官 北野一郎"], ["（別紙）"]]
     text = "\n".join(f"{number}\n{copied(page)}" for number, page in enumerate(pages, 1))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PREDICATES = {"framing": "SupportsMain", "issue": "AboutIssue"}
 _FACTS = {"framing": ("MainChoice", "MaySupport"), "issue": ("IssueChoice", "MayBeAbout")}
 # Every sentence of a section votes for its issue on the same evidence, which would make too many issues.
-_ISSUE_BIAS, _WEIGHTS = -0.5, {"framing": 1.0, "issue": 0.6}
+_WEIGHTS = {"framing": 1.0, "issue": 0.4}
 _TIE = 1e-4
 
 
@@ -42,9 +42,9 @@ def check_link_rules(program: Program) -> None:
 def link_evidence(scored: ScoredDocument) -> tuple[dict[str, Floats], dict[str, Any]]:
     """Scores and facts. A sentence's best choice costs nothing, or doubt about heads would favour Skip."""
     count, scores = len(scored.document.units), {}
-    facts: dict[str, Any] = {}
+    facts: dict[str, Any] = dict(scored.facts if isinstance(scored, LinkedDocument) else {})
     issues = scored.issues if isinstance(scored, LinkedDocument) else None
-    scores["StatesIssue"] = log_odds(np.zeros(count) if issues is None else issues) + _ISSUE_BIAS
+    scores["StatesIssue"] = log_odds(np.zeros(count) if issues is None else issues)
     for kind, name in PREDICATES.items():
         choices = _choices(scored, kind)
         beliefs = np.log(choices.beliefs.clip(1e-9))
@@ -52,7 +52,7 @@ def link_evidence(scored: ScoredDocument) -> tuple[dict[str, Floats], dict[str, 
         own[:, FIRST:][choices.heads[:, FIRST:] < 0] = -np.inf
         # Only a tie-break, so that the scores alone skip the sentences that the rules do.
         takes = scored.probabilities.labels[:, SOURCES[kind]].sum(1) if issues is not None else 0
-        own[:, SKIP] = _TIE * (0.5 - takes * (scores["StatesIssue"] < 0 if kind == "issue" else 1))
+        own[:, SKIP] = _TIE * np.sign(0.5 - takes * (scores["StatesIssue"] < 0 if kind == "issue" else 1))
         units, columns = np.nonzero(choices.heads >= 0)
         cells = list(
             zip(units.tolist(), columns.tolist(), choices.heads[units, columns].tolist(), strict=True)

@@ -26,7 +26,7 @@ from mlnparse.text.wordlists import wordlist
 CANDIDATES = 5
 # A sentence less likely than this to have a role that is linked gets none.
 _UNLIKELY = 0.02
-_LEAST_ISSUE = 0.01
+LEAST_ISSUE = 0.01
 _LEAST_MAIN = 0.1
 _WINDOW = 30
 _ISSUE_NUMBERS, _FRAMING_NUMBERS = 14, 14
@@ -63,7 +63,7 @@ def _issue_rows(judgment: Judgment, issues: Floats) -> Iterator[Row]:
         [
             (issue, float(issues[issue]))
             for issue in dict.fromkeys((first[unit], unit))
-            if issues[issue] > _LEAST_ISSUE
+            if issues[issue] > LEAST_ISSUE
         ]
         for unit in range(len(layout))
     ]

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlnparse.scorers.features import Bags, Features, Floats
-from mlnparse.tasks.roles.layout import Place, class_pattern, first_class, places
+from mlnparse.tasks.roles.japanese import last_clause, place_cues, stage_numbers
+from mlnparse.tasks.roles.layout import class_pattern, first_class, places
 from mlnparse.tasks.roles.settings import RoleSettings
 from mlnparse.text.cues import sentence_cues
 from mlnparse.text.document import Document
-from mlnparse.text.headings import Heading, closed_up, open_sections, split_numbering
+from mlnparse.text.headings import Heading, closed_up, is_heading, open_sections
 from mlnparse.text.normalise import model_copy
+from mlnparse.text.numbering import split_numbering
 from mlnparse.text.wordlists import wordlist
 
 _POSITIONS = 20
@@ -36,19 +38,20 @@ class _Sentence:
 
 
 def judgment_features(document: Document, settings: RoleSettings, version: int = 2) -> Features:
-    """Version 2 adds, for Japanese, the stage of the judgment and what else a paragraph holds."""
+    """Version 2 adds, for Japanese, the headings that wording tells and the cues of `japanese.py`."""
     language = document.language or "en"
     text, spans = model_copy(document)
     texts = [text[start:end] for start, end in spans]
-    sections = list(open_sections(document, texts)) if settings.headings else [()] * len(texts)
+    sections = list(open_sections(document, texts, version > 1)) if settings.headings else [()] * len(texts)
     sentences = [
-        _analysed(own, language, bool(above) and above[-1].unit == place)
+        _analysed(own, language, is_heading(place, above))
         for place, (own, above) in enumerate(zip(texts, sections, strict=True))
     ]
     # Positions are in characters, which do not depend on how finely a caption or a table was cut.
     positions = np.array([start for start, _ in spans]) / max(len(text), 1)
     cues = list(map(_own_cues, sentences, positions.tolist()))
     words = [list(map(" ".join, pairwise(["^", *s.words]))) for s in sentences]
+    numbers = _numbers(sentences, positions, settings.context)
     if settings.context:
         paragraphs = np.array([unit.paragraph for unit in document.units])
         for names, *more in zip(
@@ -62,8 +65,11 @@ def judgment_features(document: Document, settings: RoleSettings, version: int =
             names += sentence.lemmas
         if version > 1 and language == "ja":
             layout = places(texts, sections, paragraphs.tolist())
-            for names, stage in zip(cues, _stages(sentences, layout), strict=True):
-                names += stage
+            for names, added in zip(cues, place_cues(layout, [s.classes for s in sentences]), strict=True):
+                names += added
+            for names, sentence in zip(words, sentences, strict=True):
+                names += last_clause(sentence.words)
+            numbers = np.hstack([numbers, stage_numbers(layout)])
     tokens = {}
     if settings.scorer == "lstm":
         tokens = {
@@ -71,7 +77,6 @@ def judgment_features(document: Document, settings: RoleSettings, version: int =
             "characters": [list(s.text or ".") for s in sentences],
             "heading": [list(s.text) if s.heading and s.text else ["."] for s in sentences],
         }
-    numbers = _numbers(sentences, positions, settings.context)
     return Features(Bags.of(cues), Bags.of(words), numbers, text, spans, tokens=tokens)
 
 
@@ -153,7 +158,7 @@ def _places(
     seen: set[str] = set()
     signpost, since, ahead = None, 0, Counter(filter(None, announcements))
     for place, (own, above, announced) in enumerate(zip(sentences, sections, announcements, strict=True)):
-        if own.heading:
+        if above and above[-1].unit == place:
             kinds[place] = first_class("sections", above[-1].title.lower(), language)
         path = [kind for heading in above if heading.unit != place and (kind := kinds[heading.unit])]
         if own.heading and language == "ja" and (above[-1].title or above[-1].depth < 2) and kinds[place]:
@@ -172,20 +177,6 @@ def _places(
             signpost, since = announced, place
             seen.add(announced)
             ahead[announced] -= 1
-
-
-def _stages(sentences: Sequence[_Sentence], layout: Sequence[Place]) -> Iterator[list[str]]:
-    """A Japanese sentence's stage and form, and how its paragraph ends."""
-    lasts = {place.paragraph: unit for unit, place in enumerate(layout)}
-    for unit, (own, place) in enumerate(zip(sentences, layout, strict=True)):
-        stage, form, kind = place.stage, place.form, "heading" if own.heading else "text"
-        names = [f"stage {stage} {kind}", f"opens {place.opens}", f"party {place.of_party} {stage} {kind}"]
-        names += [f"form {form}", f"form {form} {kind}", f"form {form} {stage} {kind}"]
-        names += [f"stage {stage} {name}" for name in ("$" + " ".join(own.words[-3:]), *own.classes)]
-        names += [f"<form {layout[unit - 1].form}"] if unit else []
-        if (last := lasts[place.paragraph]) > unit:
-            names += [f"last form {layout[last].form}", *(f"last {name}" for name in sentences[last].classes)]
-        yield names
 
 
 def _numbers(sentences: Sequence[_Sentence], positions: Floats, context: bool) -> Floats:

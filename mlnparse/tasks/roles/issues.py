@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlnparse.scorers.features import Bags, Features, Floats, Integers
-from mlnparse.tasks.roles.layout import Place
-from mlnparse.text.headings import split_numbering
+from mlnparse.tasks.roles.layout import Place, bare_number, is_argued, is_listed
+from mlnparse.text.numbering import split_numbering
 from mlnparse.text.wordlists import wordlist
 
 # The Japanese roles, in the order of the scores' columns.
@@ -22,6 +22,7 @@ BACKGROUND, CONCLUSION, FACT, MAIN, SUB, IDENTIFYING, OTHER = range(len(ROLES))
 _REMEMBERED = 100
 _SAME_WORDS = 0.7
 _AHEAD = 8
+_SHORTEST_QUESTION = 8
 _DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
 
@@ -74,13 +75,13 @@ def _first_mentions(layout: Sequence[Place], identifying: Floats) -> list[int]:
     first, parent = list(range(len(layout))), ""
     asked: deque[_Question] = deque(maxlen=_REMEMBERED)
     for unit, place in enumerate(layout):
-        listed = _is_listed(layout, unit)
-        likely = listed or identifying[unit] > 0.15
+        listed = is_listed(layout, unit)
+        likely = listed or is_argued(layout, unit) or identifying[unit] > 0.15
         if not place.words or place.opinion is not None or place.form == "party":
             continue
         if not likely and not place.heading:
             continue
-        key, number = "", _key(place.number or _bare_number(layout, unit))
+        key, number = "", _key(place.number or bare_number(layout, unit))
         if named := label.search(place.words):
             key = _key(named[1])
         elif number and likely and place.stage in ("issues", "contentions") and not place.of_party:
@@ -106,28 +107,17 @@ def _likeness(own: _Question, earlier: _Question) -> float:
     return shared - 0.25 * bool(own.key and earlier.key and own.key != earlier.key)
 
 
-def _is_listed(layout: Sequence[Place], unit: int) -> bool:
-    """Whether a sentence is a numbered item under the heading 争点."""
-    place = layout[unit]
-    is_numbered = bool(place.number or _bare_number(layout, unit))
-    return is_numbered and place.stage == "issues" and not place.opens and not place.of_party
-
-
 def listed_issues(layout: Sequence[Place]) -> dict[int, bool]:
     """For each item of the list of 争点, whether it is an issue: of 3, 3ア and 3イ, only the finest are."""
     worded = (unit for unit, place in enumerate(layout) if place.words and place.form != "reports")
-    items = [unit for unit in worded if _is_listed(layout, unit)]
+    items = [unit for unit in worded if is_listed(layout, unit)]
     styles: list[str | None] = []
     depths = []
     for unit in items:
-        style = split_numbering(layout[unit].number or _bare_number(layout, unit), "ja")[0]
+        style = split_numbering(layout[unit].number or bare_number(layout, unit), "ja")[0]
         styles[styles.index(style) if style in styles else len(styles) :] = [style]
         depths.append(len(styles))
     return {unit: later <= depth for unit, (depth, later) in zip(items, pairwise([*depths, 0]), strict=True)}
-
-
-def _bare_number(layout: Sequence[Place], unit: int) -> str:
-    return layout[unit - 1].number if unit and not layout[unit - 1].words else ""
 
 
 def _key(number: str) -> str:
@@ -143,12 +133,15 @@ def issue_features(judgment: Judgment) -> Features:
     headings = np.array([place.heading for place in layout])
     asks = np.maximum(roles[:, IDENTIFYING], [place.form == "ground" for place in layout]) * of_court
     # What each heading's section holds, and the strongest question above each sentence.
-    held, inner, outer = np.zeros(count), np.zeros(count), np.zeros(count)
+    held, inner, outer, posed, grounded = np.zeros((5, count))
     for unit, place in enumerate(layout):
         for heading in (heading.unit for heading in place.above if heading.unit != unit):
             held[heading] += decided[unit] * of_court[unit]
             inner[heading] += asks[unit] * place.heading
-            outer[unit] = max(outer[unit], asks[heading])
+            outer[unit] = max(outer[unit], roles[heading, IDENTIFYING])
+            grounded[unit] = max(grounded[unit], layout[heading].form == "ground")
+            posed[heading] = max(posed[heading], asks[unit] * (not place.heading))
+    poses, ceded = _posed_under_grounds(judgment)
     repeats = np.bincount(first, minlength=count) - (first == units)
     np.maximum.at(held, first, held.copy())
     so_far = np.concatenate([[0], np.cumsum(decided * of_court)])
@@ -167,6 +160,8 @@ def issue_features(judgment: Judgment) -> Features:
             np.minimum(ahead, 2) / 2,
             np.minimum(so_far[:-1], 1),
         ),
+        *(posed, posed * asks, grounded, grounded * asks, grounded * headings, np.minimum(held, 8) / 8),
+        *(2 * poses, 2 * ceded),
         *(first != units, repeats > 0, (first != units) * asks),
     ]
     by_number = {first[unit] for unit in units[first != units] if layout[unit].form == "numbered_issue"}
@@ -176,10 +171,34 @@ def issue_features(judgment: Judgment) -> Features:
         opens = not unit or layout[unit - 1].paragraph != place.paragraph
         names = [f"{state} {name}" for name in (place.form, place.stage, place.heading, numbered)]
         names += [f"{place.stage} {place.heading} {place.of_party} {place.opens}", f"opens {opens}"]
-        listed, next_above = _is_listed(layout, unit), layout[min(unit + 1, count - 1)].above
+        listed, next_above = is_listed(layout, unit), layout[min(unit + 1, count - 1)].above
         is_parent = listed and len(next_above) > len(place.above)
         names += [f"listed {listed} {is_parent}", f"numbered later {unit in by_number}"]
         names += [f"after {layout[unit - 1].form} {bool(layout[unit - 1].words)} {opens}"]
         names += [f"holds {held[unit] > 0.5} {inner[unit] > 0.5} {outer[unit] > 0.5} {place.form}"]
+        names += [
+            f"argued {is_argued(layout, unit)}",
+            f"depth {len(place.above)} {place.heading} {place.stage}",
+        ]
+        names += [
+            f"under {layout[above.unit].form} {place.form}" for above in place.above if above.unit != unit
+        ]
         cues.append(names + judgment.cues(unit))
     return Features(Bags.of(cues), Bags.of([()] * count), 2 * np.array(columns, np.float32).T)
+
+
+def _posed_under_grounds(judgment: Judgment) -> tuple[Floats, Floats]:
+    """The first sentence to pose a question under a ground of appeal states its issue, and not the heading.
+
+    Returns each sentence's probability of being that first one, and each heading's of having one.
+    """
+    layout = judgment.layout
+    poses, ceded = np.zeros((2, len(layout)))
+    for unit, place in enumerate(layout):
+        for heading in (heading.unit for heading in place.above if heading.unit != unit):
+            if layout[heading].form == "ground":
+                # そこで検討する names no question.
+                content = min(len(bigrams(place.words)) / _SHORTEST_QUESTION, 1)
+                poses[unit] = (1 - ceded[heading]) * judgment.roles[unit, IDENTIFYING] * content
+                ceded[heading] += poses[unit]
+    return poses, ceded

@@ -1,8 +1,9 @@
 """A Japanese judgment's issues and edges, from three logistic scorers that read the roles' probabilities."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from mlnparse.scorers.ensemble import Ensemble
 from mlnparse.scorers.features import Features, Floats, Integers, Scores, Shape, Targets
 from mlnparse.scorers.folds import Progress, assign_folds, fit_ensemble
 from mlnparse.scorers.likelihood import probabilities
-from mlnparse.tasks.roles.candidates import CANDIDATES, about_features, supports_features
+from mlnparse.tasks.roles.candidates import CANDIDATES, LEAST_ISSUE, about_features, supports_features
 from mlnparse.tasks.roles.issues import (
     BACKGROUND,
     FACT,
+    MAIN,
     OTHER,
     ROLES,
     SUB,
@@ -24,7 +26,7 @@ from mlnparse.tasks.roles.issues import (
     issue_features,
     listed_issues,
 )
-from mlnparse.tasks.roles.layout import Place, places
+from mlnparse.tasks.roles.layout import Place, circumstances, places
 from mlnparse.tasks.roles.settings import RoleSettings
 from mlnparse.text.document import Document
 from mlnparse.text.headings import open_sections
@@ -40,7 +42,7 @@ SOURCES = {
 CHOICES = ("Skip", "Root", *(f"C{number}" for number in range(1, CANDIDATES + 2)))
 SKIP, ROOT, FIRST = 0, 1, 2
 _PENALTY = 3.0
-_LISTED = 0.98
+_LISTED, _DOUBTFUL = 0.98, 0.3
 _SHAPES = {"issues": Shape(2), "about": Shape(0, 1, 2), "supports": Shape(0, 1, 2)}
 
 
@@ -69,10 +71,11 @@ class Choices:
 
 @dataclass(frozen=True)
 class LinkedDocument(ScoredDocument):
-    """With each sentence's probability of stating an issue, and its choices by kind of edge."""
+    """With each sentence's probability of stating an issue, its choices by kind of edge, and facts."""
 
     issues: Floats | None = None
     choices: Mapping[str, Choices] | None = None
+    facts: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 def layout_of(scored: ScoredDocument) -> list[Place]:
@@ -98,14 +101,28 @@ def with_links(scored: ScoredDocument, stages: Mapping[str, Ensemble]) -> Linked
 
 
 def _issue_beliefs(judgment: Judgment, found: Scores) -> Floats:
-    """What the court lists or numbers is all but certain. A separate opinion is one issue as a whole."""
-    beliefs = np.where([place.opinion is None for place in judgment.layout], found.labels[:, 1], 0)
-    for unit, place in enumerate(judgment.layout):
+    """What the court lists or numbers is all but certain. A separate opinion is one issue as a whole.
+
+    Where nothing else stands for an issue, the first sentence of the reasoning does.
+    """
+    layout, roles = judgment.layout, judgment.roles
+    beliefs = found.labels[:, 1].astype(np.float64).clip(max=_LISTED - 0.01)
+    beliefs *= [_may_state_issue(place) for place in layout]
+    for unit, place in enumerate(layout):
         if place.heading and place.form == "numbered_issue" and place.opinion is None:
             beliefs[judgment.first[unit]] = _LISTED
-    for unit, is_issue in listed_issues(judgment.layout).items():
+    for unit, is_issue in listed_issues(layout).items():
         beliefs[unit] = _LISTED if is_issue else 1 - _LISTED
+    of_court = np.array([place.opinion is None for place in layout])
+    if beliefs.max() < _DOUBTFUL and (roles[of_court, MAIN] > 0.5).any():
+        beliefs[np.argmax(of_court & (roles[:, [MAIN, SUB]].sum(1) > 0.5))] = 1 - _DOUBTFUL
     return beliefs
+
+
+def _may_state_issue(place: Place) -> bool:
+    """Not a party's own subheading, nor the title of a part, such as 当裁判所の判断."""
+    is_partys = place.heading and place.of_party and place.stage != "ruling"
+    return place.opinion is None and not is_partys and place.opens not in ("reasons", "ruling")
 
 
 def _linked(
@@ -114,8 +131,22 @@ def _linked(
     for unit, place in enumerate(judgment.layout):
         if place.opinion not in (None, unit):
             about.heads[unit, FIRST], about.beliefs[unit, [ROOT, FIRST]] = place.opinion, (0, 1)
+    choices = {"issue": about, "framing": supports}
+    facts = {"StandsUnder": _nested(judgment, issues), "Circumstance": circumstances(judgment.layout)}
     parts = scored.document, scored.features, scored.scores, scored.probabilities
-    return LinkedDocument(*parts, issues=issues, choices={"issue": about, "framing": supports})
+    return LinkedDocument(*parts, issues=issues, choices=choices, facts=facts)
+
+
+def _nested(judgment: Judgment, issues: Floats) -> list[tuple[int, int]]:
+    """Each possible issue, with any that the court lists or numbers and under whose heading it stands."""
+    pairs = {
+        (unit, outer)
+        for unit in np.flatnonzero(issues > LEAST_ISSUE).tolist()
+        for heading in judgment.layout[unit].above
+        for outer in (heading.unit, int(judgment.first[heading.unit]))
+        if issues[outer] >= _LISTED and unit not in (outer, heading.unit)
+    }
+    return sorted(pairs)
 
 
 def with_link_stages(
