@@ -79,11 +79,13 @@ def summary(document: Document) -> list[Section]:
         ranked = [*weighed, *sorted(set(reasons) - {answer}, key=ranks.__getitem__)]
         steps = sorted({*conclusions, *ranked[-MOST_REASONS:]} - {answer})
         more = sorted({*ranked, *(unit for unit in grounds if unit not in attached)} - {*steps})
+        # A reason or conclusion that itself stands for an issue shows that it was decided.
+        decided = bool(units) or (head is not None and parts[head] in ("conclusion", "reasoning"))
         kind: Kind = (
-            "case" if head is None else "opinion" if head >= end else "issue" if units else "undecided"
+            "case" if head is None else "opinion" if head >= end else "issue" if decided else "undecided"
         )
         # A ground of appeal with nothing under it was answered under a narrower question.
-        if units or kind == "opinion" or (head is not None and parts[head] == "issue"):
+        if decided or kind == "opinion" or (head is not None and parts[head] == "issue"):
             sections.append(Section(kind, head, answer, steps, more))
     return sorted(sections, key=lambda section: get_args(Kind).index(section.kind))
 

@@ -1,6 +1,7 @@
 """A Japanese judgment's issues, edges and summary. The judgments are invented."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,7 +36,12 @@ LINES = [
     ("I", None, None, "２　消滅時効の完成の有無（争点２）"),
     ("O", None, None, "第３　当裁判所の判断"),
     ("I", 6, None, "１　争点１について"),
-    ("S", 6, 11, "証拠（甲１）によれば、契約書には被告の押印があり、被告は代金の一部を支払っている。"),
+    (
+        "S",
+        6,
+        11,
+        "被告が契約書に押印し、代金の一部を支払っていることは、合意の存在をうかがわせるものといえる。",
+    ),
     ("M", 6, None, "そうすると、被告には本件機械を買い受ける意思があったというべきである。"),
     ("C", 6, None, "したがって、本件売買契約は成立したものと認められる。"),
     ("I", 7, None, "２　争点２について"),
@@ -105,11 +111,22 @@ def test_a_heading_finds_its_issue_in_a_list_item_that_ran_into_the_next(parser)
     assert heads(parsed, "issue")[8] == 6
 
 
+@pytest.mark.parametrize("name", ["roles-fast", "roles"])
+def test_a_heading_on_the_only_issue_repeats_the_sentence_that_names_it(name):
+    parsed = mlnparse.load(name)((Path(__file__).parents[2] / "examples/judgment.ja.txt").read_text("utf-8"))
+    assert [parsed.quote(parsed.units[unit])[:7] for unit in parsed.issues] == ["本件の争点は、"]
+
+
 def test_reasoning_under_no_question_still_has_an_issue(parser):
     parsed = parser(judgment(lines=LINES[:5] + LINES[8:9] + LINES[10:13] + LINES[18:20]).text)
-    (issue,) = parsed.issues
-    assert issue in (6, 7)
-    assert heads(parsed, "issue")[8] == issue
+    assert parsed.issues == (6,)
+    assert {6, 7, 8} <= {unit for section in summary(parsed) for unit in section.units}
+
+
+def test_a_reason_that_stands_for_an_issue_is_in_the_summary_though_nothing_links_to_it():
+    lines = [(role, None, None, text) for role, _, _, text in LINES[:3] + LINES[11:12]]
+    sections = summary(replace(judgment(lines=lines), issues=(3,)))
+    assert [(section.kind, section.question) for section in sections][-1] == ("issue", 3)
 
 
 def test_each_ground_of_an_old_appeal_is_an_issue(parser):

@@ -22,6 +22,8 @@ BACKGROUND, CONCLUSION, FACT, MAIN, SUB, IDENTIFYING, OTHER = range(len(ROLES))
 _REMEMBERED = 100
 _SAME_WORDS = 0.7
 _AHEAD = 8
+# The key of an issue that needs no number, since the court has only one.
+_THE_ISSUE = "the issue"
 _SHORTEST_QUESTION = 8
 _DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 
@@ -71,7 +73,7 @@ class _Question(NamedTuple):
 
 def _first_mentions(layout: Sequence[Place], identifying: Floats) -> list[int]:
     """A heading such as 争点2について repeats the question with that number, or with much the same words."""
-    label = re.compile(wordlist("roles", "ja")["issue_number"])
+    label, only = (re.compile(wordlist("roles", "ja")[name]) for name in ("issue_number", "only_issue"))
     first, parent = list(range(len(layout))), ""
     asked: deque[_Question] = deque(maxlen=_REMEMBERED)
     for unit, place in enumerate(layout):
@@ -81,13 +83,17 @@ def _first_mentions(layout: Sequence[Place], identifying: Floats) -> list[int]:
             continue
         if not likely and not place.heading:
             continue
-        key, number = "", _key(place.number or bare_number(layout, unit))
-        if named := label.search(place.words):
-            key = _key(named[1])
-        elif number and likely and place.stage in ("issues", "contentions") and not place.of_party:
-            parent = number if number.isdigit() else parent
-            key = number if number.isdigit() else parent + number
-        own = _Question(unit, key, bool(named), listed, bigrams(label.sub("", place.words)))
+        key, named, number = "", True, _key(place.number or bare_number(layout, unit))
+        if match := label.search(place.words):
+            key = _key(match[1])
+        elif place.form == "names_issue" or (place.heading and only.match(place.words)):
+            key = _THE_ISSUE
+        else:
+            named = False
+            if number and likely and place.stage in ("issues", "contentions") and not place.of_party:
+                parent = number if number.isdigit() else parent
+                key = number if number.isdigit() else parent + number
+        own = _Question(unit, key, named, listed, bigrams(label.sub("", place.words)))
         likeness = [_likeness(own, other) for other in asked]
         if max(likeness, default=0) >= _SAME_WORDS:
             first[unit] = asked[int(np.argmax(likeness))].unit
@@ -104,7 +110,7 @@ def _likeness(own: _Question, earlier: _Question) -> float:
     if own.named and own.key == earlier.key:
         is_bare = min(len(own.content), len(earlier.content)) < 4
         return shared + (earlier.listed or is_bare or shared > 0.3)
-    return shared - 0.25 * bool(own.key and earlier.key and own.key != earlier.key)
+    return shared - 0.25 * (len({own.key, earlier.key} - {"", _THE_ISSUE}) > 1)
 
 
 def listed_issues(layout: Sequence[Place]) -> dict[int, bool]:

@@ -132,7 +132,8 @@ def _linked(
         if place.opinion not in (None, unit):
             about.heads[unit, FIRST], about.beliefs[unit, [ROOT, FIRST]] = place.opinion, (0, 1)
     choices = {"issue": about, "framing": supports}
-    facts = {"StandsUnder": _nested(judgment, issues), "Circumstance": circumstances(judgment.layout)}
+    facts: dict[str, Sequence[Any]] = {"StandsUnder": _nested(judgment, issues)}
+    facts["Circumstance"] = circumstances(judgment.layout)
     parts = scored.document, scored.features, scored.scores, scored.probabilities
     return LinkedDocument(*parts, issues=issues, choices=choices, facts=facts)
 
