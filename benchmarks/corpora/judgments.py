@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from zlib import crc32
 
@@ -19,6 +20,13 @@ _HEADING = re.compile(r"主 文|理 由|[（【][^。]{2,12}[）】](?:省略)?"
 _RUN_IN = re.compile(
     r"^(?:被告の主張に対する原告の反論|[原被]告の主張|結論|小括|事案の概要|[^。，]{0,70}?について)(?=[^ぁ-ん，。(])"
 )
+_OPENS_ITEM = re.compile(r"(?:第?\d{1,2}|[ア-ン]|\(\d+\)|[⑴-⒇]) |【|（[^。（）]{2,12}）$|主 ?文$")
+_CLOSES = re.compile(
+    r"""(?: 。(?:[ ]?（[^。]*）)? | [ ][\d万]+円 | (?:被告|請求)事件 | 部判決 | 書記官
+          | ^(?:[^，]*|[\d⑴-⒇][ ](?:[^（]*|.*）))について(?:の判断)? )$""",
+    re.VERBOSE,
+)
+_FULL_LINE = 24
 
 
 def ja_judgments(data: Path, *splits: str) -> list[Document]:
@@ -93,13 +101,29 @@ def court_text(path: Path) -> str:
     """A source file's judgment, one paragraph a line. The labels are offsets into this."""
     if path.suffix == ".pdf":
         return next(iter(read_documents(path))).text
-    paragraphs = {".md": _markdown_paragraphs, ".txt": _unwrapped, ".json": _sections}[path.suffix]
+    paragraphs = {".md": _markdown_paragraphs, ".txt": _unwrapped, ".json": _json_paragraphs}[path.suffix]
     return "\n".join(paragraphs(path.read_text("utf-8")))
 
 
-def _sections(source: str) -> Iterator[str]:
-    """hanreiViewer keeps numbered sections, and runs a heading into the sentence after it."""
+def _json_paragraphs(source: str) -> Iterator[str]:
     contents = json.loads(source)["contents"]
+    return _printed_lines(contents) if isinstance(contents, str) else _sections(contents)
+
+
+def _printed_lines(contents: str) -> Iterator[str]:
+    """data_set keeps a PDF's lines, unindented. A full line runs on unless it closes a paragraph."""
+    lines = [" ".join(line.split()) for line in contents.splitlines()]
+    paragraph = ""
+    for line, following in pairwise([*lines, ""]):
+        paragraph += line
+        is_full = len(line) >= _FULL_LINE or line.endswith("，")
+        if not (is_full and following) or _CLOSES.search(line) or _OPENS_ITEM.match(following):
+            yield paragraph
+            paragraph = ""
+
+
+def _sections(contents: dict) -> Iterator[str]:
+    """hanreiViewer keeps numbered sections, and runs a heading into the sentence after it."""
     yield from (*contents["signature"]["texts"], "判決", *contents["judgement"]["texts"])
     for title, part in (("主文", "main_text"), ("事実及び理由", "fact_reason")):
         yield title
