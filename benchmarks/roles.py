@@ -1,6 +1,6 @@
 """Roles in judgments: the paper's tables, our models by folds, and the shipped ones on held-out text.
 
-python -m benchmarks.roles --data DIR [headings] [paper] [japan] [india] [shipped] [english] [long]
+python -m benchmarks.roles --data DIR [headings] [paper] [japan] [india] [shipped] [fresh] [english] [long]
 """
 
 import argparse
@@ -192,6 +192,11 @@ def shipped(data: Path) -> None:
     report_shipped(data, parts)
 
 
+def fresh(data: Path) -> None:
+    """The Japanese judgments that were never seen while the models and rules were made."""
+    report_shipped(data, {"fresh": ja_courts(data, "fresh")})
+
+
 def report_shipped(data: Path, parts: dict[str, list[Document]]) -> None:
     """Each part from raw text; then the first with its roles given, for the links alone."""
     plain = [replace(judgment, edges=(), issues=()) for judgment in training_judgments(data, "ja")]
@@ -242,7 +247,7 @@ def long(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (long, headings, paper, japan, india, shipped, english)}
+    parts = {part.__name__: part for part in (long, headings, paper, japan, india, shipped, fresh, english)}
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("parts", nargs="*", default=list(parts))
     options.add_argument("--data", type=Path, required=True)
