@@ -17,10 +17,11 @@ from mlnparse.logic.normal import (
     Literals,
     Normaliser,
     compare,
+    renamed,
     simplified,
 )
 from mlnparse.logic.source import Piece, Statement
-from mlnparse.logic.syntax import Atom, Call, Comparison, Formula, Value, Variable
+from mlnparse.logic.syntax import Atom, Call, Formula, Value, Variable
 from mlnparse.logic.theory import Predicate, Rule, Theory
 
 
@@ -58,6 +59,12 @@ class Term:
         """The conjunction over all the rule's variables."""
         return replace(self.conjunction, variables=self.variables)
 
+    def with_conjunction(self, conjunction: Conjunction) -> "Term":
+        """For a conjunction that the presolver found to say the same."""
+        if conjunction is self.conjunction:
+            return self
+        return replace(self, conjunction=conjunction, pairs=None, unsigned=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Copy:
@@ -86,6 +93,8 @@ class Compiled:
     """The rule's number and its predicate."""
     tabled: frozenset[str] = frozenset()
     """The predicates that are also read by factors, which stand for terms that were taken out."""
+    auxiliary: tuple[Gate, ...] = ()
+    """The last hidden predicates, which the presolver added, as they follow from the others."""
     variants: dict[Any, Any] = field(default_factory=dict, init=False)
     """Where the presolver keeps what it makes of these rules."""
 
@@ -110,9 +119,13 @@ class Compiled:
         """Without these terms, and without the gates that are neither `needed` nor used by another."""
         if (key := (terms, needed, tabled)) not in self.variants:
             soft, hard = (tuple(t for t in kind if t not in terms) for kind in (self.soft, self.hard))
-            gates = _gates_in_use(self.gates, soft + hard, needed | tabled | {n for _, n in self.acyclic})
-            self.variants[key] = replace(self, gates=gates, copies=(), soft=soft, hard=hard, tabled=tabled)
+            self.variants[key] = replace(self, tabled=tabled).with_terms(soft, hard, needed)
         return self.variants[key]
+
+    def with_terms(self, soft: Sequence[Term], hard: Sequence[Term], needed: frozenset[str]) -> "Compiled":
+        """With these terms, and the gates that they use or that are `needed`."""
+        gates = _gates_in_use(self.gates, [*soft, *hard], needed | self.tabled | {n for _, n in self.acyclic})
+        return replace(self, gates=gates, copies=(), soft=tuple(soft), hard=tuple(hard))
 
 
 def exclusions(theory: Theory, hidden: frozenset[str]) -> tuple[Rule, ...]:
@@ -250,7 +263,7 @@ def _pairs(normaliser: Normaliser, conjunction: Conjunction) -> Pairs | None:
         return None
     # Which of one < other, one = other and one > other the conditions allow.
     orders, equalities = {"<", "=", ">"}, []
-    own, mirrored = [], set()
+    own, mirrored = [], set[Literal]()
     for literal in conjunction.hidden + conjunction.given:
         names = syntax.free_variables(literal.formula)
         if one in names and other in names:
@@ -265,16 +278,9 @@ def _pairs(normaliser: Normaliser, conjunction: Conjunction) -> Pairs | None:
         if other not in names:
             own.append(literal)
         if one not in names:
-            mirrored.add(_renamed(literal, other, one))
+            mirrored.update(renamed((literal,), {other: Variable(one)}))
     if mirrored != set(own) or not orders - {"="}:
         return None
     group = tuple(name for name in conjunction.variables if name not in (one, other))
     members = normaliser.conjunction(tuple(own), (*group, one))
     return Pairs(members, len(orders - {"="}), "=" in orders, tuple(equalities))
-
-
-def _renamed(literal: Literal, old: str, new: str) -> Literal:
-    formula: Any = syntax.substitute(literal.formula, {old: Variable(new)})
-    if isinstance(formula, Comparison):
-        return compare(formula.operator, *formula.args)
-    return Literal(formula, literal.positive)

@@ -43,6 +43,17 @@ def compare(operator: str, left: Term, right: Term) -> Literal:
 Literals = tuple[Literal, ...]
 
 
+def renamed(literals: Literals, terms: dict[str, Term]) -> Literals:
+    """With these terms in the place of variables."""
+    changed = [(syntax.substitute(formula, terms), positive) for formula, positive in literals]
+    return tuple(
+        compare(formula.operator, *formula.args)
+        if isinstance(formula, Comparison)
+        else Literal(formula, sign)
+        for formula, sign in changed
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Conjunction:
     """Literals over typed variables. `hidden` are inferred; `given` follow from the evidence alone."""
@@ -98,6 +109,12 @@ class Gate:
         numbers = [*self.weights, self.threshold] if self.threshold else []
         calls = any(isinstance(part, Call) for number in numbers for part in syntax.walk(number))
         return calls or any(term.uses_facts for term in self.terms)
+
+    @property
+    def is_existential(self) -> bool:
+        """Whether it asks only if one conjunction has a grounding, as `EXIST` and `COUNT(...) > 0` do."""
+        once = self.threshold in (None, syntax.Value(0 if self.strict else 1))
+        return once and len(self.terms) == 1 and not self.weights
 
     @cached_property
     def itself(self) -> Conjunction:

@@ -285,6 +285,53 @@ def seating(rng, case):
     return [bound(rng, "i", atom("L", "i", "a")), (rng.choice([2, 4]), body, rng.choice([None, ("i", "j")]))]
 
 
+def consecutive(rng, case):
+    """Rules and scores on members with no member between them. Some fall short of saying that."""
+    labelled = "L" in case.hidden
+    sign, observed = rng.choice([no, lambda own: own, lambda own: own]), rng.random() < 0.3
+
+    def member(unit):
+        own = sign(atom("L", unit, "a") if labelled else atom("P", unit))
+        return both(own, atom("O", unit)) if observed else own
+
+    inside = both(
+        ("compare", "<", "i", "k"), ("compare", rng.choice(["<"] * 9 + ["<="]), "k", "j"), member("k")
+    )
+    empty = rng.choice(
+        [no(("EXIST", "k", inside)), ("COUNT", "k", inside, "<=", 0), ("FORALL", "k", no(inside))]
+    )
+    parts = [("compare", "<", "i", "j"), member("i"), member("j")]
+    body = both(*rng.sample(parts, rng.choice([3, 3, 3, 3, 2])), empty)
+    rules = [costing(rng, both(body, atom("F", "i", "j"))), (weight(rng, 0), body, ("i", "j"))]
+    if "E" in case.hidden:
+        rules = [(weight(rng, 0.8), (rng.choice(["<=>", "<=>", "=>"]), atom("E", "i", "j"), body), None)]
+    elif rng.random() < 0.5:
+        case.definitions["D"] = ["a"] * labelled + ["i", "j"], body
+    return rng.sample(rules, rng.randint(1, len(rules))) + [bound(rng, "i", member("i"))] * (
+        rng.random() < 0.4
+    )
+
+
+def witnesses(rng, case):
+    """Hard rules on whether two columns of a relation share a row, or one lies within the other."""
+    first, second = atom("E", "k", "i"), atom("E", "k", "j")
+    case.definitions["D"] = ["i", "j"], ("EXIST", "k", both(first, signed(rng, second)))
+    parts = [
+        atom("D", *rng.choice(["ij", "ji", "ii"])),
+        no(("FORALL", "k", ("=>", first, second))),
+        (
+            "COUNT",
+            "k",
+            both(second, no(first), atom("O", "k")),
+            rng.choice([">", ">", ">="]),
+            rng.choice([0, 0, 1]),
+        ),
+    ]
+    condition = rng.choice([("compare", "<", "i", "j"), atom("F", "i", "j"), atom("E", "i", "j")])
+    body = both(*(signed(rng, part) for part in rng.sample(parts, rng.randint(1, 3))), condition)
+    return [(weight(rng, 0.9), no(body), None)]
+
+
 # Each shape, with the hidden predicates and sizes that it may have.
 SHAPES = [
     (chain, ["L", 4, 3], ["L", 6, 2]),
@@ -313,6 +360,8 @@ SHAPES = [
     (capacities, ["EP", 3, 2]),
     (choices, ["E", 3, 2]),
     (seating, ["L", 3, 3]),
+    (consecutive, ["P", 6, 2], ["EP", 3, 2], ["L", 4, 2]),
+    (witnesses, ["E", 3, 2]),
 ]
 
 

@@ -58,6 +58,18 @@ Sits(row, column!)
 COUNT(r: Sits(r, c)) = 1.
 Sits(r, c) ^ Sits(s, d) ^ r < s => s - r != d - c ^ s - r != c - d.
 """
+STOPS = """
+Stops(line, town)
+Leg(line, town, town)
+Leg(l, i, j) <=> i < j ^ Stops(l, i) ^ Stops(l, j) ^ !(EXIST k (i < k ^ k < j ^ Stops(l, k))).
+COUNT(l: Stops(l, t)) <= 1.
+"""
+NESTED = """
+Has(item, tag)
+Overlap(p, q) := EXIST i (Has(i, p) ^ Has(i, q))
+Within(p, q) := FORALL i (Has(i, p) => Has(i, q))
+Overlap(p, q) => Within(p, q) v Within(q, p).
+"""
 RELATIONS = (Path(__file__).parents[2] / "examples" / "gallery" / "relations.mln").read_text("utf-8")
 
 
@@ -94,6 +106,14 @@ def board(random):
     return Evidence({}, {"Sits": random.normal(size=(6, 6))})
 
 
+def towns(random):
+    return Evidence({}, {"Stops": random.normal(size=(2, 7)), "Leg": random.normal(size=(2, 7, 7))})
+
+
+def tags(random):
+    return Evidence({}, {"Has": random.normal(size=(6, 4))})
+
+
 def mentions(random):
     first, second = np.eye(4, dtype=bool)[random.integers(4, size=(2, 6))] & (np.arange(6) > 0)[:, None]
     scores = {"Type": random.normal(size=(5, 4)), "Relation": random.normal(size=(5, 5, 6))}
@@ -113,6 +133,8 @@ def mentions(random):
         ("possible cells", SEATS, guests),
         ("cliques", QUEENS, board),
         ("gomory", QUEENS, board),
+        ("successors", STOPS, towns),
+        ("unfolding", NESTED, tags),
     ],
     ids=[
         "short cycles",
@@ -125,6 +147,8 @@ def mentions(random):
         "seats",
         "diagonals",
         "queens",
+        "stops",
+        "nested tags",
     ],
 )
 def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):

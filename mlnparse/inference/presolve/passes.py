@@ -12,6 +12,8 @@ PASSES = {
     "arborescence": "one head each, and no cycle",
     # Before grounding: presolve/
     "tables": "rules over a few labelled items become tables of joint values",
+    "successors": "members with no member between them are the edges of a path",
+    "unfolding": "a quantifier that only hard rules object to is written in its place",
     "dual fixing": "atoms that cannot pay are false, and nothing is grounded for them",
     "demand": "quantifiers and definitions are grounded only where a rule reads them",
     # On the integer program: ilp/

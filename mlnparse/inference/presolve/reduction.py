@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import NONE, Array
+from mlnparse.inference.grounding.circuit import gate_truth
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.world import Outcome, World
 from mlnparse.inference.presolve.equivalences import equivalences
@@ -16,9 +18,11 @@ from mlnparse.inference.presolve.narrowing import narrowed
 from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.patterns import Pattern, find_pattern
 from mlnparse.inference.presolve.safe_labels import only_in_hard_factors
+from mlnparse.inference.presolve.successors import with_successors
 from mlnparse.inference.presolve.tables import Factors, combined
+from mlnparse.inference.presolve.unfolding import unfolded
 from mlnparse.inference.presolve.variables import Variables, label_nodes
-from mlnparse.logic.compiled import Term
+from mlnparse.logic.compiled import Compiled, Term
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
@@ -26,7 +30,7 @@ _LARGEST_TABLE = 10_000
 
 @dataclass(frozen=True)
 class Reduced:
-    """It has the same hidden atoms as `whole`, and each of its worlds has the same score there."""
+    """It has the hidden atoms of `whole`, then any auxiliary ones. Each world has the same score in both."""
 
     network: GroundNetwork
     factors: list[Factors]
@@ -46,11 +50,12 @@ class Reduced:
         return Outcome(World(self.whole, atoms, known), gap, lambda: self.objective(world))
 
     def own_atoms(self, atoms: Array) -> Array:
-        """The truth of the whole network's hidden atoms, without those that the smaller one lacks."""
-        layout, whole = self.network.layout, self.whole
-        return np.concatenate(
-            ([False], *(layout.by_node(n, atoms[whole.nodes(n)]) for n in whole.compiled.base))
-        )
+        """The truth of the smaller network's hidden atoms, given that of the whole one's."""
+        world, layout = World(self.whole, atoms), self.network.layout
+        truths = {name: world.truth(name) for name in self.whole.compiled.base}
+        support = replace(world.support, types=self.network.compiled.types)
+        truths |= {gate.name: gate_truth(gate, support) for gate in self.network.compiled.auxiliary}
+        return np.concatenate(([False], *(layout.by_node(name, truth) for name, truth in truths.items())))
 
     def objective(self, world: Array) -> float:
         soft = (self._values(factors, world).sum() for factors in self.factors if not factors.hard)
@@ -101,8 +106,21 @@ def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> Ground
             fixed[name] = true, NONE
     terms = frozenset(term for feature in tabled for term in feature.terms)
     read = frozenset(slot.name for factors in tabled.values() for slot in factors.slots)
-    compiled = network.compiled.without(terms, frozenset({*scores, *fixed}), read)
+    needed = frozenset({*scores, *fixed})
+    compiled = _rewritten(network.compiled.without(terms, needed, read), lifted, needed)
     return network.variant(compiled, replace(network.evidence, scores=scores, fixed=fixed))
+
+
+def _rewritten(compiled: Compiled, lifted: LiftedProblem, needed: frozenset[str]) -> Compiled:
+    """The same rules with smaller or tighter rows. The gates `needed` stay."""
+    for name, rewrite in (
+        ("successors", with_successors),
+        ("unfolding", partial(unfolded, scope=lifted.network.scope)),
+    ):
+        if lifted.passes.allows(name):
+            before, compiled = compiled, rewrite(compiled, needed=needed)
+            lifted.passes.note(name, compiled is not before)
+    return compiled
 
 
 def _tabled(lifted: LiftedProblem) -> dict[Feature, Factors]:
