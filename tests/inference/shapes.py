@@ -285,6 +285,18 @@ def seating(rng, case):
     return [bound(rng, "i", atom("L", "i", "a")), (rng.choice([2, 4]), body, rng.choice([None, ("i", "j")]))]
 
 
+def candidates(rng, case):
+    """Pairs of labels earn, in one order or both, and the facts leave some items fewer labels."""
+    order = "compare", rng.choice(["<", "!="]), "i", "j"
+    body = both(
+        atom("L", "i", "a"), atom("L", "j", "b"), order, ("compare", rng.choice(["<", "!="]), "a", "b")
+    )
+    listed = [
+        (None, ("=>", atom("L", "i", own), atom("F", "i", unit)), None) for unit, own in enumerate("AB")
+    ]
+    return [*listed, (rng.choice([2, 4]), body, rng.choice([None, ("i", "j")]))]
+
+
 def consecutive(rng, case):
     """Rules and scores on members with no member between them. Some fall short of saying that."""
     labelled = "L" in case.hidden
@@ -360,6 +372,7 @@ SHAPES = [
     (capacities, ["EP", 3, 2]),
     (choices, ["E", 3, 2]),
     (seating, ["L", 3, 3]),
+    (candidates, ["L", 4, 3]),
     (consecutive, ["P", 6, 2], ["EP", 3, 2], ["L", 4, 2]),
     (witnesses, ["E", 3, 2]),
 ]

@@ -16,7 +16,7 @@ from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals.exact import plan
-from mlnparse.inference.presolve import narrowing
+from mlnparse.inference.presolve import narrowing, reduction
 from mlnparse.inference.presolve.passes import PASSES, Passes
 from mlnparse.inference.solution import Solution
 from tests.enumerator import random_case
@@ -103,6 +103,7 @@ def test_each_pass_on_and_off(every_pass, monkeypatch):
         lazy = seed // len(SHAPES) % 2
         monkeypatch.setattr(cut_loop, "_FEW_ROWS", 0 if lazy else 800)
         monkeypatch.setattr(cliques, "_FEW_NODES", 0 if lazy else 300)
+        monkeypatch.setattr(reduction, "_FEW_CELLS", 0.9 if lazy else 0)
         # A beam this narrow drops points, and often proves nothing.
         monkeypatch.setattr(beam, "_WIDTH", 256 if lazy else 2)
         monkeypatch.setattr(beam, "_CORE", 60 if lazy else 2)

@@ -1,5 +1,6 @@
 """Passes on problems too large to enumerate, against the engine without them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,13 @@ Overlap(p, q) := EXIST i (Has(i, p) ^ Has(i, q))
 Within(p, q) := FORALL i (Has(i, p) => Has(i, q))
 Overlap(p, q) => Within(p, q) v Within(q, p).
 """
+LINKS = """
+Refers(mention, entity!)
+*Candidate(mention, entity)
+real Related(entity, entity)
+Refers(m, e) => Candidate(m, e).
+1 (Refers(m, e) ^ Refers(n, f) ^ m != n) * Related(e, f)
+"""
 RELATIONS = (Path(__file__).parents[2] / "examples" / "gallery" / "relations.mln").read_text("utf-8")
 
 
@@ -114,6 +122,14 @@ def tags(random):
     return Evidence({}, {"Has": random.normal(size=(6, 4))})
 
 
+def entities(candidates, random):
+    facts = {
+        "Candidate": random.random((5, 12)).argsort(1) < candidates,
+        "Related": random.normal(size=(12, 12)),
+    }
+    return Evidence({}, {"Refers": random.normal(size=(5, 12))}, facts)
+
+
 def mentions(random):
     first, second = np.eye(4, dtype=bool)[random.integers(4, size=(2, 6))] & (np.arange(6) > 0)[:, None]
     scores = {"Type": random.normal(size=(5, 4)), "Relation": random.normal(size=(5, 5, 6))}
@@ -135,6 +151,9 @@ def mentions(random):
         ("gomory", QUEENS, board),
         ("successors", STOPS, towns),
         ("unfolding", NESTED, tags),
+        ("possible cells", LINKS, partial(entities, 6)),
+        ("tables", LINKS, partial(entities, 6)),
+        ("products", LINKS, partial(entities, 3)),
     ],
     ids=[
         "short cycles",
@@ -149,6 +168,9 @@ def mentions(random):
         "queens",
         "stops",
         "nested tags",
+        "many candidates",
+        "both orders",
+        "few candidates",
     ],
 )
 def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):

@@ -109,7 +109,7 @@ class Formulation:
         when_false, is_sum = of_negations(self._gains), self.expansion.is_sum
         gains, self.constant = self._gains[:size] - when_false, float(when_false.sum())
         self.soft_factors = [
-            SoftFactors(factors, network, self.hard_exclusions, reduced.passes)
+            SoftFactors(factors, network, false, self.hard_exclusions, reduced.passes)
             for factors in reduced.factors
             if not factors.hard and factors.is_labelled
         ]

@@ -45,12 +45,15 @@ class Slots:
         held = np.logical_or.reduce(probe.literals[self.nodes[place]] > TOLERANCE, 1)
         return held[self.factors.scopes[place]].nonzero()[0]
 
-    def compatible(self, chosen: Array, states: Sequence[Array], exclusions: Sequence[Array]) -> Array:
-        """A mask of the factors in which no two slots' states are different atoms with one label."""
+    def possible(
+        self, chosen: Array, states: Sequence[Array], false: Array, exclusions: Sequence[Array]
+    ) -> Array:
+        """A mask of the factors in which no state is a `false` atom, and no two are atoms with one label."""
         atoms, kept = [], np.ones(len(chosen), bool)
         for place, (slot, own) in enumerate(zip(self.factors.slots, states, strict=True)):
             nodes = self.nodes[place][self.factors.scopes[place, chosen], own - slot.optional]
             atoms.append(np.where(own < slot.optional, FALSE, nodes))
+            kept &= (own < slot.optional) | ~false[nodes]
         for labels, (first, second) in product(exclusions, combinations(atoms, 2)):
             kept &= (
                 (labels[first] < 0)

@@ -39,11 +39,16 @@ class SoftFactors:
     size = np.inf
 
     def __init__(
-        self, factors: Factors, network: GroundNetwork, exclusions: Sequence[Array], passes: Passes
+        self,
+        factors: Factors,
+        network: GroundNetwork,
+        false: Array,
+        exclusions: Sequence[Array],
+        passes: Passes,
     ) -> None:
-        """`exclusions` label the literals, so that two with the same label are never both true."""
+        """Literals in the mask `false` never hold, nor do two with the same label in one of `exclusions`."""
         self.factors, self.slots, self.passes = factors, Slots(factors, network), passes
-        self.exclusions = exclusions if passes.allows("possible cells") else ()
+        self.false, self.exclusions = false, exclusions
         self.arity, tables = len(factors.slots), factors.tables
         self.switch = next((s for s in range(self.arity) if self._is_switch(s)), None)
         """A slot, such as Link(i, j), whose state "none" makes the other slots irrelevant."""
@@ -153,9 +158,11 @@ class SoftFactors:
             tables -= along(place, self.arity, floors)
             potentials[place] += floors
         cells = (tables > 1e-12).nonzero()
-        possible = self.slots.compatible(chosen[cells[0]], cells[1:], self.exclusions)
-        self.passes.note("possible cells", not possible.all())
-        owners, *states = cells = tuple(own[possible] for own in cells)
+        if self.passes.allows("possible cells"):
+            possible = self.slots.possible(chosen[cells[0]], cells[1:], self.false, self.exclusions)
+            self.passes.note("possible cells", not possible.all())
+            cells = tuple(own[possible] for own in cells)
+        owners, *states = cells
         columns = relaxation.add_columns(np.zeros(len(owners)))
         yield self._bounds(chosen, potentials, (owners, columns, tables[cells]))
         for place, slot in enumerate(self.factors.slots):

@@ -30,6 +30,7 @@ from mlnparse.logic.syntax import Atom, Value, Variable
 # With fewer groundings than these, a circuit is quicker to build whole; without facts it is also kept.
 _FEW_WITH_FACTS = 3_000
 _FEW_WITHOUT = 40_000
+_LONG_JOIN = 200_000
 # A predicate is narrowed if at most this share of its atoms is left.
 _WORTHWHILE = 0.7
 
@@ -40,7 +41,8 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
     sizes = [
         _combinations(term, network.scope) for gate in compiled.gate_named.values() for term in gate.terms
     ]
-    if network.base + sum(sizes) < (_FEW_WITH_FACTS if network.gates_use_facts else _FEW_WITHOUT):
+    small = network.base + sum(sizes) < (_FEW_WITH_FACTS if network.gates_use_facts else _FEW_WITHOUT)
+    if small and not (_has_a_long_join(network) and lifted.unary.fixed):
         return network
     kept = _possible_atoms(lifted, every_world) if passes.allows("dual fixing") else {}
     whole = {*network.evidence.scores, *network.evidence.fixed, *compiled.tabled}
@@ -71,6 +73,14 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
 
 def _combinations(conjunction: Conjunction, scope: Scope) -> int:
     return math.prod(scope.domains[conjunction.types[name]].size for name in conjunction.variables)
+
+
+def _has_a_long_join(network: GroundNetwork) -> bool:
+    """Whether a soft rule on several atoms reads facts, and so is joined afresh for each problem."""
+    return any(
+        len(own.hidden) > 1 and own.uses_facts and _combinations(own, network.scope) > _LONG_JOIN
+        for own in network.compiled.soft_by_conjunction
+    )
 
 
 def _possible_atoms(lifted: LiftedProblem, every_world: bool) -> dict[str, Array]:

@@ -29,7 +29,7 @@ PASSES = {
     "knapsacks": "a bound on a sum gets the facets of its convex hull",
     "ladders": "gates that compare one sum with several thresholds get their convex hull",
     "switches": "a bounded sum whose inputs all need one atom is bounded by a multiple of that atom",
-    "possible cells": "a table's cell whose two atoms exclude each other earns nothing",
+    "possible cells": "a table's cell earns nothing if an atom of it is false, or two exclude each other",
     "beam": "the points that lose little at the LP's prices are listed as arrays",
     "gomory": "a sum of rows that holds an atom at a fraction is rounded",
     "hubs": "an atom that ties many parts together is decided first",

@@ -26,6 +26,8 @@ from mlnparse.logic.compiled import Compiled, Term
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
+# With a smaller share of its cells possible, a table is slower than a column for each product.
+_FEW_CELLS = 0.1
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,8 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
         return pattern if scores and lifted.passes.allows("products") else None
     if feature.weight is None and feature.terms and _has_a_better_pass(lifted, feature, labelled):
         return None
+    if _has_few_products(lifted, feature, labelled):
+        return None
     return pattern if math.prod(own.states for own in labelled) <= _LARGEST_TABLE else None
 
 
@@ -159,6 +163,15 @@ def _is_sparse(pattern: Pattern) -> bool:
     """Whether it is a product of two atoms with one free label, so that a table would be nearly all 0."""
     atoms = pattern.slot_of
     return len(pattern.labels) == 1 and len(atoms) == 2 and all(atom in pattern.parts for atom in atoms)
+
+
+def _has_few_products(lifted: LiftedProblem, feature: Feature, labelled: list[Variables]) -> bool:
+    """Whether it is a bonus on two labels, of which the facts leave each item only a few candidates."""
+    signs = sorted((atom.name, positive) for atom, positive in feature.conjunction.atoms)
+    if len(signs) != 2 or signs != [(own.name, True) for own in labelled] or lifted.only_costs(feature):
+        return False
+    shares = [1 - lifted.unary.masks(own.name)[1].mean() for own in labelled]
+    return math.prod(shares) < _FEW_CELLS and lifted.passes.allows("products")
 
 
 def _has_a_better_pass(lifted: LiftedProblem, feature: Feature, labelled: list[Variables]) -> bool:

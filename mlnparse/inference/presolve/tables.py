@@ -162,7 +162,7 @@ def combined(families: Iterable[Factors]) -> list[Factors]:
     kinds: dict[Any, list[Factors]] = {}
     for factors in filter(len, families):
         kinds.setdefault((factors.slots, factors.hard), []).append(factors)
-    return [factors for kind in kinds.values() for factors in _combined(kind)]
+    return [_with_mirrors_added(factors) for kind in kinds.values() for factors in _combined(kind)]
 
 
 def _combined(families: list[Factors]) -> list[Factors]:
@@ -176,6 +176,30 @@ def _combined(families: list[Factors]) -> list[Factors]:
         else:
             apart.append(new)
     return apart
+
+
+def _with_mirrors_added(factors: Factors) -> Factors:
+    """Soft factors on (i, j) and on (j, i), as `i != j` gives, become one: a smaller LP, and a tighter."""
+    if factors.hard or len(factors.slots) != 2 or factors.slots[0] != factors.slots[1]:
+        return factors
+    (first, second), count = factors.scopes, factors.slots[0].count
+    forward, backward = (first < second).nonzero()[0], (first > second).nonzero()[0]
+    if not len(forward) or not len(backward):
+        return factors
+    keys = (first * count + second)[forward], (second * count + first)[backward]
+    _, ones, others = np.intersect1d(*keys, return_indices=True)
+    if not len(ones):
+        return factors
+    # Each factor's table, and its mirror's or else a last one of zeros.
+    kinds, kept = len(factors.tables) + 1, np.ones(len(factors), bool)
+    mirrors = np.full(len(factors), kinds - 1)
+    mirrors[forward[ones]], kept[backward[others]] = factors.index[backward[others]], False
+    pairs, index = np.unique((factors.index * kinds + mirrors)[kept], return_inverse=True)
+    if len(pairs) * factors.cells > MAX_CELLS:
+        return factors
+    tables = np.concatenate((factors.tables, np.zeros_like(factors.tables[:1])))
+    sums = tables[pairs // kinds] + tables[pairs % kinds].transpose(0, 2, 1)
+    return Factors(factors.slots, factors.scopes[:, kept], sums, index)
 
 
 def summed_by_scope(families: Sequence[Factors]) -> Factors:
