@@ -94,6 +94,7 @@ class Case:
     scores: dict = field(default_factory=dict)
     facts: dict = field(default_factory=dict)
     listed: dict = field(default_factory=dict)
+    unscored: str = ""  # hidden predicates with neither scores nor facts
 
     def types(self, name):
         if name in self.definitions:
@@ -267,7 +268,7 @@ def with_evidence(rng, case):
     case.facts["W"] = {
         args: round(rng.gauss(0, 1) * unit) / unit for args in case.atoms("F") if rng.random() < 0.8
     }
-    for name in [*case.hidden, *case.definitions]:
+    for name in [name for name in [*case.hidden, *case.definitions] if name not in case.unscored]:
         atoms = case.atoms(name)
         if rng.random() < (0.9 if name in case.hidden else 0.5):
             case.scores[name] = {args: round(rng.gauss(0.3, 1.5), 2) for args in atoms}

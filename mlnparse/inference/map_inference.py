@@ -26,6 +26,7 @@ from mlnparse.inference.ilp.cut_loop import CutLoop
 from mlnparse.inference.ilp.formulation import Formulation, impossible_literals
 from mlnparse.inference.ilp.solvers import find_solver
 from mlnparse.inference.presolve.cardinality import projection
+from mlnparse.inference.presolve.closures import with_closures, without_closures
 from mlnparse.inference.presolve.lifted import LiftedProblem
 from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.reduction import reduced
@@ -72,6 +73,13 @@ def best_world(
 
 
 def _best(lifted: LiftedProblem, options: Options, deadline: float, with_heuristic: bool) -> Outcome | None:
+    if lifted.passes.allows("closures") and (found := without_closures(lifted)):
+        lifted.passes.note("closures")
+        network, closures = found
+        outcome = _best(
+            LiftedProblem(network, lifted.weights, lifted.passes), options, deadline, with_heuristic
+        )
+        return outcome and with_closures(outcome, closures, lifted.network)
     if outcome := known_best(lifted):
         return outcome
     if (formulation := _formulation(lifted, every_world=False)) is None:

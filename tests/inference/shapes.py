@@ -344,6 +344,57 @@ def witnesses(rng, case):
     return [(weight(rng, 0.9), no(body), None)]
 
 
+def degrees(rng, case):
+    """Counts that may take only some values, perhaps by the value of an unscored atom."""
+    edge = rng.choice(
+        [atom("E", "i", "j"), atom("E", "j", "i"), both(atom("E", "j", 0), atom("F", "i", "j"))]
+    )
+
+    def count(body=edge):
+        return "COUNT", "j", body, rng.choice(["=", "=", "!=", "<=", ">="]), rng.randint(0, 3)
+
+    cases = (
+        [atom("L", "i", "A"), atom("L", "i", "B")]
+        if "L" in case.hidden
+        else [atom("P", "i"), no(atom("P", "i"))]
+    )
+    case.unscored = rng.choice(["LP", "LP", ""])
+    formulas = rng.choice(
+        [
+            [("=>", own, count()) for own in cases],
+            [("v", count(), count())],
+            [("<=>", atom("O", "i"), ("v", count(), count(signed(rng, atom("E", "j", "i")))))],
+        ]
+    )
+    return [(None, formula, None) for formula in formulas]
+
+
+def families(rng, case):
+    """Each label brings its own set of edges."""
+    ways = both(atom("L", "i", "A"), atom("F", "i", "j")), both(atom("L", "i", "B"), atom("F", "j", "i"))
+    case.definitions["D"] = ["i", "j"], both(("v", *ways), ("compare", "!=", "i", "j"))
+    return [(rng.choice([None, None, 2]), ("ACYCLIC", "D"), None), (-2, atom("L", "i", "C"), None)]
+
+
+def ancestors(rng, case):
+    """Rules that make E the transitive closure of D and forbid its cycles, or that nearly do."""
+    ways = both(atom("P", "i"), atom("F", "i", "j")), both(atom("Q", "j"), atom("F", "j", "i"))
+    case.definitions["D"] = ["i", "j"], both(("v", *ways), ("compare", "!=", "i", "j"))
+    case.unscored, order = "E", rng.choice([1, -1])
+
+    def edge(name, *ends):
+        flipped = rng.random() < 0.05
+        return atom(name, *ends[:: (order if name == "D" else 1) * (-1 if flipped else 1)])
+
+    first, second = rng.choice(["DE", "ED", "EE", "EE", "DD"])
+    formulas = [
+        ("=>", edge("D", "i", "j"), edge("E", "i", "j")),
+        ("=>", both(edge(first, "i", "j"), edge(second, "j", "k")), edge("E", "i", rng.choice("kkkkkj"))),
+        no(rng.choice([edge("E", "i", "i"), both(edge(rng.choice("DE"), "i", "j"), edge("E", "j", "i"))])),
+    ]
+    return [(None, own, None) for own in formulas if rng.random() < 0.95] + [(1, atom("D", "i", "j"), None)]
+
+
 # Each shape, with the hidden predicates and sizes that it may have.
 SHAPES = [
     (chain, ["L", 4, 3], ["L", 6, 2]),
@@ -375,6 +426,9 @@ SHAPES = [
     (candidates, ["L", 4, 3]),
     (consecutive, ["P", 6, 2], ["EP", 3, 2], ["L", 4, 2]),
     (witnesses, ["E", 3, 2]),
+    (degrees, ["EP", 3, 2], ["EP", 3, 2], ["EL", 3, 2]),
+    (families, ["L", 4, 3]),
+    (ancestors, ["PQE", 3, 2]),
 ]
 
 

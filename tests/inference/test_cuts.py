@@ -1,6 +1,7 @@
 """The rows that tighten the LP are valid, and close the gaps that they are there for."""
 
 import itertools
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -113,3 +114,21 @@ def test_penalties_with_one_literal_in_common_share_a_row(no_branching):
         {"n": 2}, {"Head": np.array([0.1, 0]), "Tag": np.array([1, 0]), "Fit": np.full(2, -9)}
     )
     assert program.solve(evidence).score == pytest.approx(0.1)
+
+
+def test_an_lp_on_which_the_dual_simplex_method_stalls_is_solved_by_the_primal():
+    solver, one, none = Highs(), np.ones(2), np.zeros(0, np.int32)
+    solver.add_columns(np.array([2.0, 1.0]), 0 * one, one, np.zeros(2, np.int32), none, np.zeros(0))
+    solver.add_rows(np.zeros(1), np.ones(1), np.zeros(1, np.int32), np.arange(2, dtype=np.int32), one)
+    real, strategies = solver._highs, []
+
+    def run():
+        strategies.append(real.getOptionValue("simplex_strategy")[1])
+        return real.run()
+
+    def status():
+        return real.getModelStatus() if strategies[-1] == solvers._PRIMAL else solver._status.kUnknown
+
+    solver._highs = Mock(wraps=real, run=run, getModelStatus=status)
+    assert solver.relax(10).bound == 2
+    assert real.getOptionValue("simplex_strategy")[1] == solvers._DUAL

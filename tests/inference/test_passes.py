@@ -80,6 +80,43 @@ Refers(m, e) => Candidate(m, e).
 """
 RELATIONS = (Path(__file__).parents[2] / "examples" / "gallery" / "relations.mln").read_text("utf-8")
 
+CHECKS = """
+One(bit)
+*Covers(check, bit)
+COUNT(b: One(b) ^ Covers(c, b)) = 0 v COUNT(b: One(b) ^ Covers(c, b)) = 2.
+"""
+FAMILIES = """
+Parents(variable, option!)
+*Lists(variable, option, variable)
+Arc(p, c) := EXIST s (Parents(c, s) ^ Lists(c, s, p))
+"""
+ANCESTORS = """
+Ancestor(variable, variable)
+Arc(p, c) => Ancestor(p, c).
+Ancestor(a, p) ^ Arc(p, c) => Ancestor(a, c).
+!Ancestor(a, a).
+"""
+PATHS = """
+Keep(word)
+Next(word, word)
+Next(i, j) => i < j ^ Keep(i) ^ Keep(j).
+Keep(i) ^ i < 7 => COUNT(j: Next(i, j)) = 1.
+Keep(j) ^ j > 0 => COUNT(i: Next(i, j)) = 1.
+"""
+
+
+def bits(random):
+    return Evidence({}, {"One": random.normal(size=20)}, {"Covers": random.random((8, 20)).argsort(1) < 4})
+
+
+def families(random):
+    lists = (random.random((7, 5, 7)) < 0.25) & (np.arange(5) > 0)[:, None]
+    return Evidence({}, {"Parents": random.normal(size=(7, 5))}, {"Lists": lists})
+
+
+def words(random):
+    return Evidence({}, {"Keep": random.normal(size=8), "Next": random.normal(size=(8, 8))})
+
 
 def donors(random):
     return Evidence(
@@ -154,6 +191,10 @@ def mentions(random):
         ("possible cells", LINKS, partial(entities, 6)),
         ("tables", LINKS, partial(entities, 6)),
         ("products", LINKS, partial(entities, 3)),
+        ("local rules", CHECKS, bits),
+        ("clusters", FAMILIES + "ACYCLIC Arc.", families),
+        ("closures", FAMILIES + ANCESTORS, families),
+        ("switches", PATHS, words),
     ],
     ids=[
         "short cycles",
@@ -171,6 +212,10 @@ def mentions(random):
         "many candidates",
         "both orders",
         "few candidates",
+        "parities",
+        "parent sets",
+        "ancestors",
+        "paths",
     ],
 )
 def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):

@@ -62,12 +62,12 @@ def ground_evidence(theory: Theory, evidence: Evidence) -> EvidenceArrays:
         if predicate.kind in ("real", "function"):
             relations[name] = table.numbers(given)
             continue
-        true, false, unknown = table.truths(given)
         closed = predicate.kind == "observed"
         if query is not None and predicate.kind != "defined":
             closed = name not in query and (closed or given is not None)
         if closed and predicate.kind == "observed" and name in scores:
             raise InputError(f"{name} is observed, so it takes facts and no scores; remove the * to infer it")
+        true, false, unknown = table.truths(given, closed and name not in scores)
         if closed and not len(unknown) and name not in scores and name not in graphs:
             relations[name] = Relation(table.shape, true)
             continue
@@ -204,13 +204,16 @@ class _Table:
                 f"observed (*{self.name}) if it is, or split the evidence"
             )
 
-    def truths(self, given: Entries | Array | None) -> tuple[Array, Array, Array]:
-        """The sorted keys of the atoms given as true, as false and as unknown."""
+    def truths(self, given: Entries | Array | None, closed: bool) -> tuple[Array, Array, Array]:
+        """The sorted keys of the atoms given as true, as false and as unknown.
+
+        If the rest are `closed` anyway, an array's false atoms, which may be millions, are left out.
+        """
         if given is None:
             return NONE, NONE, NONE
         if not isinstance(given, dict):
             flat = self._flat(given)
-            return flat.nonzero()[0], (~flat).nonzero()[0], NONE
+            return flat.nonzero()[0], NONE if closed else (~flat).nonzero()[0], NONE
         keys = atom_keys(self.predicate, given, self.domains)
         states = np.array([2 if truth is None else truth for truth in given.values()], np.int8)
         return np.sort(keys[states == 1]), np.sort(keys[states == 0]), np.sort(keys[states == 2])

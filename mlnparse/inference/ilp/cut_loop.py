@@ -10,17 +10,19 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.ilp.acyclic import Cycles
 from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.counts import switched_sums
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.hard_factors import HardFactors
+from mlnparse.inference.ilp.hulls import Hull
 from mlnparse.inference.ilp.knapsacks import Knapsacks
 from mlnparse.inference.ilp.onward import onward_paths
 from mlnparse.inference.ilp.penalties import Penalties
 from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.inference.ilp.resolution import resolved
-from mlnparse.inference.ilp.separation import Bonus, Cycles, Family, Pool, Probe
+from mlnparse.inference.ilp.separation import Bonus, Family, Pool, Probe
 from mlnparse.inference.ilp.soft_factors import SoftFactors
 from mlnparse.inference.ilp.solvers import Solver
 
@@ -57,7 +59,7 @@ class CutLoop:
     """The relaxation, and the families of constraints that it does not yet hold in full."""
 
     def __init__(self, formulation: Formulation, make_solver: Callable[[], Solver]) -> None:
-        self.formulation, structure, network = formulation, formulation.structure, formulation.network
+        self.formulation, network = formulation, formulation.network
         self.network, self.expansion = network, formulation.expansion
         self.excluded: set[bytes] = set()
         """The atoms of the worlds that may not be found again."""
@@ -82,12 +84,13 @@ class CutLoop:
             *([Pool(pool)] if len(pool) else []),
             *(Pool(rows, over_columns=True) for rows in formulation.pools),
             *knapsacks,
-            *(Cycles(network, structure, name, slack) for name, slack in formulation.graphs),
+            *(Cycles(formulation, name, slack) for name, slack in formulation.graphs),
             *onward_paths(formulation),
             *([Cliques(formulation, conflicts)] if conflicts else []),
             *penalties,
             *(Bonus(*groundings) for groundings in formulation.bonuses),
             *(HardFactors(factors, network) for factors in formulation.reduced.factors if factors.hard),
+            *(Hull(sites, network) for sites in formulation.reduced.sites),
             *formulation.soft_factors,
         ]
         upper = formulation.upper

@@ -91,7 +91,6 @@ class Structure:
         self.pool = rest.select(~long)
         self.ladders = ladders(circuit.layers, self.false)
         self.heads = {name: list(self._heads(network, name)) for _, name in network.compiled.acyclic}
-        self.single = {name: list(self._single(network, name)) for name, own in self.heads.items() if not own}
 
     def required(self, false: Array) -> Rows:
         """Rows for the sums that a mask of false literals requires to be 1."""
@@ -227,26 +226,6 @@ class Structure:
                 gates = shared_label(groups.labels, gate_of[groups.members], len(found))
                 found[gates >= 0] = layer.outputs[gates[gates >= 0]]
         return found
-
-    def _single(self, network: GroundNetwork, name: str) -> Iterator[Array]:
-        """For outgoing and then incoming edges, a mask of the constants that have one at most."""
-        size, nodes = network.scope.shape(name)[0], np.arange(network.offsets[name], network.ends[name])
-        possible, labellings = ~self.false[nodes], []
-        for exclusion in self.exclusions:
-            labels = exclusion.copy()
-            for layer in self.circuit.layers:
-                if layer.disjunctive:
-                    # Gates over separate members of a group exclude each other too.
-                    lone = np.bincount(nodes_of(layer.inputs))[nodes_of(layer.inputs)] == 1
-                    shared = shared_label(
-                        layer.gates, np.where(lone, exclusion[layer.inputs], -1), len(layer.outputs)
-                    )
-                    labels[layer.outputs[shared >= 0]] = shared[shared >= 0]
-            labellings.append(labels[nodes[possible]])
-        for ends in np.divmod(network.layout.keys(name)[possible], max(size, 1)):
-            yield np.any(
-                [shared_label(ends, labels, size) >= 0 for labels in labellings] or [np.zeros(size, bool)], 0
-            )
 
     def _heads(self, network: GroundNetwork, name: str) -> Iterator[tuple[bool, Array]]:
         """For outgoing and then incoming edges, each constant's gate that means "it has such an edge".

@@ -15,6 +15,8 @@ from mlnparse.installed import importing
 
 # Python sees Ctrl-C only between calls into a solver, so no call from the main thread runs longer than this.
 _SLICE = 0.5
+# HiGHS's values of `simplex_strategy`.
+_DUAL, _PRIMAL = 1, 4
 _MIP = {
     "threads": 1,
     "presolve": "on",
@@ -134,6 +136,7 @@ class Highs:
                 "time_limit", highs.getRunTime() + min(left, max(_SLICE, highs.getNumNz() / 2e6))
             )
             self._run()
+            highs.setOptionValue("simplex_strategy", _DUAL)
             if (status := highs.getModelStatus()) == self._status.kOptimal:
                 self._solution = highs.getSolution()
                 return Result(True, np.array(self._solution.col_value), -highs.getObjectiveValue())
@@ -142,8 +145,10 @@ class Highs:
             if status != self._status.kTimeLimit:
                 if restarted:
                     raise _failure(status)
+                # The dual simplex method stalls on a few degenerate problems, even from a new start.
                 restarted = True
                 highs.clearSolver()
+                highs.setOptionValue("simplex_strategy", _PRIMAL)
         return Result(False)
 
     def _run(self) -> None:

@@ -14,6 +14,8 @@ PASSES = {
     "tables": "rules over a few labelled items become tables of joint values",
     "successors": "members with no member between them are the edges of a path",
     "unfolding": "a quantifier that only hard rules object to is written in its place",
+    "closures": "an unscored transitive closure that only forbids cycles becomes ACYCLIC",
+    "local rules": "hard rules that compare small counts become truth tables",
     "dual fixing": "atoms that cannot pay are false, and nothing is grounded for them",
     "demand": "quantifiers and definitions are grounded only where a rule reads them",
     # On the integer program: ilp/
@@ -25,6 +27,7 @@ PASSES = {
     "priced gates": "a gate that costs something has its rows from the start",
     "summed rows": "penalties that differ in one of some exclusive atoms share a row",
     "cliques": "pairwise exclusions are joined into cliques",
+    "clusters": "against cycles, a choice that brings several edges counts once",
     "onward paths": "where an edge needs a next edge, a path must leave every set that it starts in",
     "knapsacks": "a bound on a sum gets the facets of its convex hull",
     "ladders": "gates that compare one sum with several thresholds get their convex hull",

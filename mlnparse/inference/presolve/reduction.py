@@ -12,8 +12,10 @@ from mlnparse.inference.grounding.arrays import NONE, Array
 from mlnparse.inference.grounding.circuit import gate_truth
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.world import Outcome, World
+from mlnparse.inference.presolve.auxiliary import read_by
 from mlnparse.inference.presolve.equivalences import equivalences
 from mlnparse.inference.presolve.lifted import Feature, LiftedProblem
+from mlnparse.inference.presolve.local_rules import Sites, local_rules
 from mlnparse.inference.presolve.narrowing import narrowed
 from mlnparse.inference.presolve.passes import Passes
 from mlnparse.inference.presolve.patterns import Pattern, find_pattern
@@ -42,13 +44,16 @@ class Reduced:
     only_in_hard_factors: list[Variables]
     tabled: list[Term]
     """The hard terms over hidden predicates alone that became factors."""
+    sites: list[Sites]
 
     def outcome(self, world: Array, gap: float) -> Outcome:
         """`world` is the truth of every literal of the smaller network."""
         network, base = self.network, self.whole.compiled.base
         names = network.offsets.keys() - network.partial_gates
         known = {name: network.layout.by_key(name, world[network.nodes(name)]) for name in names}
-        atoms = np.concatenate(([False], *(known[name] for name in base)))
+        atoms = np.concatenate(([False], *(known.pop(name) for name in base)))
+        for sites in self.sites:
+            sites.fill_in(atoms)
         return Outcome(World(self.whole, atoms, known), gap, lambda: self.objective(world))
 
     def own_atoms(self, atoms: Array) -> Array:
@@ -80,6 +85,7 @@ class Reduced:
                     nodes = label_nodes(self.network, slot)[variables, np.maximum(labels, 0)]
                     literals.append(np.where(labels < 0, ~nodes, nodes))
                 yield np.array(literals)
+        yield from (found for sites in self.sites if (found := sites.forbidden(world)).size)
 
 
 def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
@@ -88,17 +94,23 @@ def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
     tabled = _tabled(lifted) if passes.allows("tables") else {}
     families = combined(tabled.values())
     passes.note("tables", bool(families))
-    network = narrowed(_without(lifted, tabled), lifted, every_world)
+    taken = frozenset(term for feature in tabled for term in feature.terms)
+    local = dict(local_rules(lifted, taken, every_world)) if passes.allows("local rules") else {}
+    passes.note("local rules", bool(local))
+    network = narrowed(_without(lifted, tabled, frozenset().union(*local)), lifted, every_world)
+    sites = [own.within(network, lifted.network) for group in local.values() for own in group]
     loose = only_in_hard_factors(lifted, tabled)
     hard = [term for feature in tabled if feature.weight is None for term in feature.terms]
     plain = [
         term for term in hard if all(atom.name in lifted.variables for atom, _ in term.conjunction.atoms)
     ]
-    return Reduced(network, families, lifted.weights, lifted.network, passes, loose, plain)
+    return Reduced(network, families, lifted.weights, lifted.network, passes, loose, plain, sites)
 
 
-def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> GroundNetwork:
-    """The network less the features that became factors."""
+def _without(
+    lifted: LiftedProblem, tabled: Mapping[Feature, Factors], local: frozenset[Term]
+) -> GroundNetwork:
+    """The network less the features that became factors, and the terms of `local` rules."""
     network, scores, fixed = lifted.network, dict(lifted.scores), dict(lifted.network.evidence.fixed)
     for feature in (feature for feature in tabled if feature.definition):
         name = str(feature.definition)
@@ -106,8 +118,9 @@ def _without(lifted: LiftedProblem, tabled: Mapping[Feature, Factors]) -> Ground
             del scores[name]
         elif len(true := fixed.pop(name)[0]):
             fixed[name] = true, NONE
-    terms = frozenset(term for feature in tabled for term in feature.terms)
+    terms = local.union(*(feature.terms for feature in tabled))
     read = frozenset(slot.name for factors in tabled.values() for slot in factors.slots)
+    read |= read_by(network.compiled, *(term.conjunction for term in local)) if local else frozenset()
     needed = frozenset({*scores, *fixed})
     compiled = _rewritten(network.compiled.without(terms, needed, read), lifted, needed)
     return network.variant(compiled, replace(network.evidence, scores=scores, fixed=fixed))
