@@ -11,6 +11,8 @@ from mlnparse.inference.combinatorial.pairwise import Answer, pairwise_answers
 from mlnparse.inference.combinatorial.selection import selection_answer
 from mlnparse.inference.grounding.world import Outcome, World
 from mlnparse.inference.presolve.lifted import Feature, LiftedProblem
+from mlnparse.logic.compiled import Compiled
+from mlnparse.logic.normal import Conjunction
 
 
 def known_best(lifted: LiftedProblem) -> Outcome | None:
@@ -37,7 +39,8 @@ def known_ranking(lifted: LiftedProblem) -> Iterator[Outcome] | None:
 def _checked(lifted: LiftedProblem, answer: Answer) -> Outcome | None:
     network, compiled = lifted.network, lifted.network.compiled
     world = World(network, np.concatenate(([False], *answer.truths)))
-    if answer.score == -np.inf or any(_costs(world, feature) for feature in answer.left):
+    left = sorted(answer.left, key=lambda feature: _join_depth(feature.conjunction, compiled))
+    if answer.score == -np.inf or any(_costs(world, feature) for feature in left):
         return None
     for name, (true, _) in network.evidence.fixed.items():
         if len(true) and not world.truth(name)[true].all():
@@ -47,6 +50,12 @@ def _checked(lifted: LiftedProblem, answer: Answer) -> Outcome | None:
             return None
     lifted.passes.note(answer.algorithm)
     return Outcome(world, 0.0, lambda: answer.score)
+
+
+def _join_depth(conjunction: Conjunction, compiled: Compiled) -> int:
+    """The most variables in a join of its check. One failure is enough, so small joins go first."""
+    gates = filter(None, (compiled.gate_named.get(atom.name) for atom, _ in conjunction.atoms))
+    return max(len(own.variables) for own in (conjunction, *(term for gate in gates for term in gate.terms)))
 
 
 def _costs(world: World, feature: Feature) -> bool:

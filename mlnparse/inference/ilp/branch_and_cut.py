@@ -185,10 +185,12 @@ class Search:
             return
         # It is also slow on knapsacks, where even a small kernel's world lets us fix most columns.
         knapsacks = not apart and "knapsacks" in passes.fired
+        score = self.best.score
         self._search_kernel(_KERNEL // 4 if knapsacks else _KERNEL * 10)
-        if knapsacks:
-            point = self._tighten(root=True)
-            if point is None or self._branch(point, _KNAPSACK_WORK // self.relaxation.entries):
+        # With a better world to prune by, our search gets another try.
+        if knapsacks or (not apart and self.best.score > score):
+            budget = (_KNAPSACK_WORK // self.relaxation.entries, 1) if knapsacks else (nodes, _NODE_GROWTH)
+            if (point := self._tighten(root=True)) is None or self._branch(point, *budget):
                 return
         self._solve_integer(branched=not apart)
 

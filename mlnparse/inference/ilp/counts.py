@@ -12,6 +12,7 @@ is half open then has half its capacity (Cornuejols, Sridharan and Thizy 1991).
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import permutations
 
 import numpy as np
 
@@ -30,6 +31,7 @@ from mlnparse.inference.grounding.circuit import Layer
 from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.ilp.constraints import Rows
+from mlnparse.logic.compiled import Compiled
 
 # Sums with larger weights are scaled for the solver, and left alone here.
 _HEAVIEST = 1_000
@@ -118,10 +120,31 @@ def ladders(layers: Sequence[Layer], false: Array) -> Rows:
     )
 
 
+def has_conditional_bound(compiled: Compiled) -> bool:
+    """Whether a hard rule bounds a count where an atom holds, and another ties the count's inputs to it."""
+    pairs = {
+        (first.name, one, second.name, other)
+        for term in compiled.hard
+        if len(term.conjunction.atoms) == 2
+        for (first, one), (second, other) in permutations(term.conjunction.atoms)
+    }
+    return any(
+        (atom.name, sign, switch, not on) in pairs
+        for name, reached, switch, on in pairs
+        if reached and (gate := compiled.gate_named.get(name)) and gate.threshold is not None
+        for term in gate.terms
+        for atom, sign in term.atoms
+    )
+
+
 def switched_sums(network: GroundNetwork, false: Array) -> Rows:
     """Rows over literals for the bounded sums whose inputs all imply one literal."""
-    # For "at most one", the formulation's summed rows say as much.
-    layers = [own for own in network.circuit.layers if _is_modest(own) and own.thresholds.max(initial=0) > 2]
+    # For an "at most one" that always holds, the formulation's summed rows say as much.
+    layers = [
+        own
+        for own in network.circuit.layers
+        if _is_modest(own) and (own.thresholds > 1 + false[own.outputs]).any()
+    ]
     if not layers or not len(pairs := _implications(network)):
         return Rows.stack([])
     every, span = _possible_inputs(layers, false), len(false)

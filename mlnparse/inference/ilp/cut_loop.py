@@ -13,7 +13,7 @@ from mlnparse.inference.grounding.arrays import Array
 from mlnparse.inference.ilp.acyclic import Cycles
 from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
-from mlnparse.inference.ilp.counts import switched_sums
+from mlnparse.inference.ilp.counts import has_conditional_bound, switched_sums
 from mlnparse.inference.ilp.formulation import Formulation
 from mlnparse.inference.ilp.hard_factors import HardFactors
 from mlnparse.inference.ilp.hulls import Hull
@@ -101,7 +101,10 @@ class CutLoop:
             self.families.append(Pool(resolvents[1]))
         self._incomplete, self._given = list(self.families), Counter[Family]()
         self._expects_fractions = False
-        rows = Rows.stack([*formulation.rows, *priced])
+        # Without its switch, such a bound would bind nothing until every single implication had a row.
+        self._switched_at_once = has_conditional_bound(network.compiled)
+        switched = [self.expansion.expand(self._switched())] if self._switched_at_once else []
+        rows = Rows.stack([*formulation.rows, *priced, *switched])
         self.relaxation = Relaxation(formulation.costs, formulation.lower, upper, rows, make_solver)
 
     def _probe(self, columns: Array) -> Probe:
@@ -160,11 +163,20 @@ class CutLoop:
         # A table holds the conflicts between two items, and so no clique of three.
         if passes.allows("cliques") and (tabled := list(filter(is_conflict, formulation.reduced.tabled))):
             self._stronger.append(Cliques(formulation, tabled))
-        if not passes.allows("switches") or not len(rows := switched_sums(self.network, formulation.false)):
+        if self._switched_at_once or not len(rows := self._switched()):
             return False
-        passes.note("switches")
         self.families.append(Pool(rows))
         return True
+
+    def _switched(self) -> Rows:
+        passes = self.formulation.reduced.passes
+        rows = (
+            switched_sums(self.network, self.formulation.false)
+            if passes.allows("switches")
+            else Rows.stack([])
+        )
+        passes.note("switches", len(rows) > 0)
+        return rows
 
     def strengthen(self, columns: Array) -> bool:
         """The same for rows that no integral point needs, and that cost more to find."""
