@@ -17,7 +17,7 @@ from benchmarks.engine.programs.benchmark import Benchmark
 from benchmarks.engine.timing import timed
 from mlnparse import Program, Solution
 
-SETS = ("dedicated", "language", "operations", "puzzles", "planning", "networks", "decoding")
+SETS = ("dedicated", "language", "operations", "puzzles", "planning", "networks", "decoding", "selection")
 UNFINISHED = "none finished"
 
 
