@@ -395,6 +395,32 @@ def ancestors(rng, case):
     return [(None, own, None) for own in formulas if rng.random() < 0.95] + [(1, atom("D", "i", "j"), None)]
 
 
+def walks(rng, case):
+    """A label that limits the next, and a rule on both and a third."""
+    step = both(
+        atom("L", "i", "a"), atom("L", NEXT, "b"), ("compare", rng.choice(["<", "=", "!="]), "a", "b")
+    )
+    first, second, third = (rng.choice("ABC") for _ in range(3))
+    meeting = both(atom("L", "i", first), atom("L", NEXT, second), atom("L", "j", third), atom("F", "i", "j"))
+    return [(None, no(step), None), costing(rng, meeting), bound(rng, "i", atom("L", "i", "A"))]
+
+
+def sellers(rng, case):
+    """Two rows of a matrix choose columns that share a class."""
+    shared = atom("F", "i", "j"), signed(rng, atom("F", "i", "k"))
+    body = both(atom("E", 0, "j"), atom("E", rng.choice([0, 1, 1, 2]), "k"), *shared)
+    return [bound(rng, "j", atom("E", "i", "j")), costing(rng, body), bound(rng, "i", atom("E", "i", "j"))]
+
+
+def stacks(rng, case):
+    """Atoms that the facts thin out, and that need others."""
+    near = atom("E", NEXT, "j"), signed(rng, atom("E", "j", "i")), ("EXIST", "k", atom("E", "j", "k"))
+    case.definitions["D"] = ["i", "j"], ("v", *rng.sample(near, 2))
+    case.unscored, edge = "D", atom("E", "i", "j")
+    needed = rng.choice([atom("D", "i", "j"), ("COUNT", "k", atom("E", "k", "i"), ">=", 2), near[0]])
+    return [(None, ("=>", edge, own), None) for own in (atom("F", "i", "j"), needed)]
+
+
 # Each shape, with the hidden predicates and sizes that it may have.
 SHAPES = [
     (chain, ["L", 4, 3], ["L", 6, 2]),
@@ -429,12 +455,15 @@ SHAPES = [
     (degrees, ["EP", 3, 2], ["EP", 3, 2], ["EL", 3, 2]),
     (families, ["L", 4, 3]),
     (ancestors, ["PQE", 3, 2]),
+    (walks, ["L", 4, 3]),
+    (sellers, ["E", 3, 2]),
+    (stacks, ["E", 3, 2]),
 ]
 
 
 def shaped_case(seed):
     rng = random.Random(seed)
-    shape, *sizes = SHAPES[seed % len(SHAPES)]
+    shape, *sizes = rng.choice(SHAPES)
     names, units, labels = rng.choice(sizes)
     domains = {"n": list(range(units)), "c": ["A", "B", "C"][:labels]}
     exclusive = rng.random() < (0.3 if shape in (packing, support, kinds, matching) else 0.8)

@@ -11,16 +11,16 @@ from mlnparse import InfeasibleError, LimitError, Program
 from mlnparse.inference.combinatorial import assignment, pairwise
 from mlnparse.inference.grounding import ground_network as network
 from mlnparse.inference.grounding import joins
-from mlnparse.inference.ilp import beam, branching, cliques, cut_loop, relaxation
+from mlnparse.inference.ilp import beam, branching, cliques, cut_loop, gate_rows, relaxation
 from mlnparse.inference.ilp import branch_and_cut as search
 from mlnparse.inference.local_search.moves import Moves
 from mlnparse.inference.map_inference import Options, best_world
 from mlnparse.inference.marginals.exact import plan
-from mlnparse.inference.presolve import narrowing, reduction
+from mlnparse.inference.presolve import label_classes, narrowing, reduction, tables
 from mlnparse.inference.presolve.passes import PASSES, Passes
 from mlnparse.inference.solution import Solution
 from tests.enumerator import random_case
-from tests.inference.shapes import SHAPES, shaped_case
+from tests.inference.shapes import shaped_case
 
 PROGRAMS = int(os.environ.get("MLNPARSE_PROGRAMS", "300"))
 
@@ -87,6 +87,7 @@ def every_pass(monkeypatch):
     monkeypatch.setattr(branching, "_HUB_ROWS", 0)
     monkeypatch.setattr(branching, "_HUB_RATIO", 1)
     monkeypatch.setattr(joins, "_BAND", 0)
+    monkeypatch.setattr(label_classes, "_CLASS_SIZE", 1)
 
 
 def test_each_pass_on_and_off(every_pass, monkeypatch):
@@ -95,15 +96,17 @@ def test_each_pass_on_and_off(every_pass, monkeypatch):
     for seed in range(PROGRAMS):
         case, passes = shaped_case(seed) if seed % 5 else random_case(seed), Passes()
         # Two programs in three skip the short searches, which would settle problems this small.
-        stage = seed // len(SHAPES) % 3
+        stage = seed % 3
         monkeypatch.setattr(search, "_FEW_FRACTIONS", 0 if stage else 16)
         monkeypatch.setattr(search, "_NODES", 0 if stage else 100)
         monkeypatch.setattr(search, "_LARGE", 0 if stage == 2 else 10**6)
         # Every other one keeps its rows waiting, as a large problem does.
-        lazy = seed // len(SHAPES) % 2
+        lazy = seed % 2
         monkeypatch.setattr(cut_loop, "_FEW_ROWS", 0 if lazy else 800)
         monkeypatch.setattr(cliques, "_FEW_NODES", 0 if lazy else 300)
         monkeypatch.setattr(reduction, "_FEW_CELLS", 0.9 if lazy else 0)
+        monkeypatch.setattr(gate_rows, "_FEW_ROWS", 0 if lazy else 80)
+        monkeypatch.setattr(tables, "_FEW_ALLOWED", 0.9 if lazy else 0.4)
         # A beam this narrow drops points, and often proves nothing.
         monkeypatch.setattr(beam, "_WIDTH", 256 if lazy else 2)
         monkeypatch.setattr(beam, "_CORE", 60 if lazy else 2)

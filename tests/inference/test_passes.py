@@ -103,6 +103,49 @@ Next(i, j) => i < j ^ Keep(i) ^ Keep(j).
 Keep(i) ^ i < 7 => COUNT(j: Next(i, j)) = 1.
 Keep(j) ^ j > 0 => COUNT(i: Next(i, j)) = 1.
 """
+RANKS = """
+Shown(rank, item!)
+*Sells(seller, item)
+COUNT(r: Shown(r, i)) <= 1.
+-2 Shown(r, i) ^ Shown(r + 1, j) ^ Sells(s, i) ^ Sells(s, j)
+"""
+ROBOTS = """
+At(robot, time, cell!)
+At(r, t, c) ^ At(r, t + 1, d) => c - d < 2 ^ d - c < 2.
+COUNT(r: At(r, t, c)) <= 1.
+!(At(r, t, c) ^ At(r, t + 1, d) ^ At(q, t, d) ^ At(q, t + 1, c) ^ r < q).
+"""
+HELICES = """
+Pair(base, base)
+*Candidate(base, base)
+Pair(i, j) => Candidate(i, j).
+Pair(i, j) => Pair(i + 1, j - 1) v Pair(i - 1, j + 1).
+COUNT(j: Pair(i, j)) <= 1.
+"""
+CHECKLIST = """
+Asks(symptom)
+*Shows(patient, symptom)
+*Ill(patient)
+COUNT(s: Asks(s)) <= 3.
+1 Ill(p) <=> COUNT(s: Asks(s) ^ Shows(p, s)) >= 2
+"""
+
+
+def shops(random):
+    return Evidence({}, {"Shown": random.normal(size=(5, 9))}, {"Sells": random.random((3, 9)) < 0.5})
+
+
+def corridor(random):
+    return Evidence({}, {"At": random.normal(size=(2, 3, 10))})
+
+
+def strand(random):
+    return Evidence({}, {"Pair": random.normal(size=(60, 60))}, {"Candidate": random.random((60, 60)) < 0.05})
+
+
+def patients(random):
+    facts = {"Shows": random.random((40, 7)) < 0.5, "Ill": random.random(40) < 0.5}
+    return Evidence({}, {"Asks": random.normal(size=7)}, facts)
 
 
 def bits(random):
@@ -195,6 +238,10 @@ def mentions(random):
         ("clusters", FAMILIES + "ACYCLIC Arc.", families),
         ("closures", FAMILIES + ANCESTORS, families),
         ("switches", PATHS, words),
+        ("label classes", RANKS, shops),
+        ("transitions", ROBOTS, corridor),
+        ("propagation", HELICES, strand),
+        ("polarity", CHECKLIST, patients),
     ],
     ids=[
         "short cycles",
@@ -216,6 +263,10 @@ def mentions(random):
         "parent sets",
         "ancestors",
         "paths",
+        "sellers",
+        "robots",
+        "helices",
+        "checklist",
     ],
 )
 def test_a_pass_fires_and_keeps_the_optimum(name, rules, make):

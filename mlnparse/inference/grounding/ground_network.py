@@ -116,7 +116,7 @@ class GroundNetwork:
 
     def variant(self, compiled: Compiled, evidence: EvidenceArrays) -> "GroundNetwork":
         """The network of rules that the presolver made from these. It also keeps what the same facts give."""
-        scope = replace(self.scope, types=compiled.types) if compiled.auxiliary else self.scope
+        scope = replace(self.scope, types=compiled.types)
         network = GroundNetwork(self.theory, compiled, evidence, self._small.setdefault(compiled, {}), scope)
         facts = [
             array for relation in evidence.relations.values() for array in (relation.keys, relation.values)

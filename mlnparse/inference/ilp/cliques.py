@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.arrays import Array, matches, spread
 from mlnparse.inference.grounding.deadline import check_deadline
 from mlnparse.inference.grounding.ground_network import TOLERANCE
 from mlnparse.inference.grounding.joins import join_all
@@ -78,6 +78,7 @@ class Cliques:
         for exclusion in self.formulation.hard_exclusions:
             if (labels := exclusion[nodes]).max(initial=-1) >= 0:
                 matrix |= (labels[:, None] == labels) & (labels >= 0)
+        matrix[*_packed_pairs(Rows.stack(self.formulation.rows), places)] = True
         np.fill_diagonal(matrix, False)
         self.known, self.nodes, self.neighbours = known, nodes, _bits(matrix)
         return True
@@ -152,6 +153,18 @@ class Cliques:
         cliques = self._violated(possible[self.nodes].astype(float))
         each = np.arange(len(self.loops))
         return [self._rows(cliques), Rows.at_most(np.zeros(len(each)), (each, self.loops, 1))]
+
+
+def _packed_pairs(rows: Rows, places: Array) -> tuple[Array, Array]:
+    """The places of each two nodes that share a row of the form "at most one". A node outside has -1."""
+    packing = rows.upper == 1
+    packing[rows.rows[(rows.coefficients != 1) | (rows.variables >= len(places))]] = False
+    entries = packing[rows.rows].nonzero()[0]
+    entries = entries[places[rows.variables[entries]] >= 0]
+    owners, members = rows.rows[entries], places[rows.variables[entries]]
+    starts, counts = matches(owners, owners)
+    first, second = spread(starts, counts * (counts.sum() <= _MOST_EDGES))
+    return members[first], members[second]
 
 
 def _bits(masks: Array) -> list[int]:

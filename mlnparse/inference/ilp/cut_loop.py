@@ -15,6 +15,7 @@ from mlnparse.inference.ilp.cliques import Cliques, is_conflict
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.counts import has_conditional_bound, switched_sums
 from mlnparse.inference.ilp.formulation import Formulation
+from mlnparse.inference.ilp.gate_rows import priced_rows, without_idle_rows
 from mlnparse.inference.ilp.hard_factors import HardFactors
 from mlnparse.inference.ilp.hulls import Hull
 from mlnparse.inference.ilp.knapsacks import Knapsacks
@@ -33,26 +34,6 @@ _FEWEST_ROWS = 100
 # bonuses, whose rows are seldom idle; and after it, if at least one row in `_FIRST_GROWTH` was broken.
 _FEW_ROWS = 800
 _FIRST_GROWTH = 20
-# The rows that force gates which cost something are stated at once, up to this many for each node.
-_PRICED_ROWS = 3
-
-
-def _split_pool(formulation: Formulation) -> tuple[list[Rows], Rows]:
-    """Over columns, the pool's rows that force a gate which costs something; and the rest, which wait.
-
-    Without those, the first solution takes each such gate's inputs for free, and starts far from the best.
-    """
-    pool, size, passes = formulation.structure.pool, formulation.size, formulation.reduced.passes
-    if len(pool) <= _FEW_ROWS / 10 or not passes.allows("priced gates"):
-        return [], pool
-    costs = formulation.costs[:size] * (np.arange(size) >= formulation.network.base)
-    costly = np.concatenate((costs < 0, costs[::-1] > 0))
-    priced = np.zeros(len(pool), bool)
-    priced[pool.rows[costly[pool.variables] & (pool.coefficients < 0)]] = True
-    if not 0 < np.count_nonzero(priced) <= _PRICED_ROWS * size:
-        return [], pool
-    passes.note("priced gates")
-    return [formulation.expansion.expand(pool.select(priced))], pool.select(~priced)
 
 
 class CutLoop:
@@ -79,7 +60,7 @@ class CutLoop:
             *penalties,
             *formulation.soft_factors,
         ]
-        priced, pool = _split_pool(formulation)
+        priced, pool = priced_rows(formulation)
         self.families: list[Family] = [
             *([Pool(pool)] if len(pool) else []),
             *(Pool(rows, over_columns=True) for rows in formulation.pools),
@@ -89,7 +70,7 @@ class CutLoop:
             *([Cliques(formulation, conflicts)] if conflicts else []),
             *penalties,
             *(Bonus(*groundings) for groundings in formulation.bonuses),
-            *(HardFactors(factors, network) for factors in formulation.reduced.factors if factors.hard),
+            *(HardFactors(factors, network) for factors in formulation.hard_factors),
             *(Hull(sites, network) for sites in formulation.reduced.sites),
             *formulation.soft_factors,
         ]
@@ -99,12 +80,14 @@ class CutLoop:
             # If one of them is given as true there is no world, which the rules' own rows will show.
             upper[false] = formulation.lower[false]
             self.families.append(Pool(resolvents[1]))
+        stated, idle = without_idle_rows(formulation, Rows.stack(formulation.rows))
+        self.families += idle
         self._incomplete, self._given = list(self.families), Counter[Family]()
         self._expects_fractions = False
         # Without its switch, such a bound would bind nothing until every single implication had a row.
         self._switched_at_once = has_conditional_bound(network.compiled)
         switched = [self.expansion.expand(self._switched())] if self._switched_at_once else []
-        rows = Rows.stack([*formulation.rows, *priced, *switched])
+        rows = Rows.stack([stated, *priced, *switched])
         self.relaxation = Relaxation(formulation.costs, formulation.lower, upper, rows, make_solver)
 
     def _probe(self, columns: Array) -> Probe:

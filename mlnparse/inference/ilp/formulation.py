@@ -6,7 +6,7 @@
 | on pairs within groups | one row for each group, with slack columns that cost 1, 2, 3... if it is soft |
 | any other cost or prohibition | rows that wait (penalties.py, cliques.py) |
 | a bonus | a product's column (products.py), or a gain on one literal that a slack takes back |
-| a factor | potentials in the objective (soft_factors.py), or rows that wait (hard_factors.py) |
+| a factor | potentials (soft_factors.py), rows that wait (hard_factors.py) or a flow (transitions.py) |
 """
 
 from dataclasses import replace
@@ -32,9 +32,11 @@ from mlnparse.inference.ilp.products import (
     without_exclusive,
 )
 from mlnparse.inference.ilp.soft_factors import SoftFactors, balance
+from mlnparse.inference.ilp.transitions import Transitions
 from mlnparse.inference.presolve.equivalences import equivalences
 from mlnparse.inference.presolve.reduction import Reduced
 from mlnparse.inference.presolve.safe_labels import worse_than_safe
+from mlnparse.inference.presolve.tables import Factors
 from mlnparse.inference.presolve.variables import label_nodes
 from mlnparse.logic.compiled import Term
 
@@ -92,6 +94,9 @@ class Formulation:
         self._products: list[tuple[Array, Array]] = []
         self.penalties: list[tuple[Term, float | None]] = []
         self.bonuses: list[Groundings] = []
+        self.flows: list[Transitions] = []
+        self.hard_factors: list[Factors] = []
+        """Those that are not flows."""
         self.graphs: list[tuple[str, int | None]] = []
         """Each acyclic predicate, with the slack column that pays for a cycle if its rule is soft."""
         self.hard_exclusions = list(structure.exclusions)
@@ -122,6 +127,8 @@ class Formulation:
             false = false.copy()
             false[self._representatives[false]] = True
         self.lower[:size], self.upper[:size] = of_negations(false) & ~is_sum, ~(false[:size] | is_sum)
+        for flow in self.flows:
+            self.upper[flow.unreached] = self.lower[flow.unreached]
 
     @cached_property
     def exclusions(self) -> list[Exclusion]:
@@ -239,11 +246,31 @@ class Formulation:
             more.append(structure.ladders)
             self.reduced.passes.note("ladders", len(more[-1]) > 0)
         self.rows += [self.expansion.expand(rows) for rows in more if len(rows)]
+        for factors in (factors for factors in self.reduced.factors if factors.hard):
+            self._add_hard_factors(factors)
         for rule, name in network.compiled.acyclic:
             if network.compiled.rules[rule].hard:
                 self.graphs.append((name, None))
             elif self.weights[rule]:
                 self.graphs.append((name, self._add_columns(-self.weights[rule : rule + 1])))
+
+    def _add_hard_factors(self, factors: Factors) -> None:
+        passes = self.reduced.passes
+        if not (passes.allows("transitions") and factors.allows_few_pairs):
+            self.hard_factors.append(factors)
+            return
+        passes.note("transitions")
+        flow = Transitions(factors, self.network, self.false, self.size + sum(map(len, self._extra_costs)))
+        self._add_columns(np.zeros(len(flow.columns)))
+        self.rows.append(self.expansion.expand(flow.rows()))
+        self.flows.append(flow)
+
+    def shortened(self, literals: Array) -> Array:
+        """Conjunctions, as (literal, grounding), over the flows' columns where they can be."""
+        literals = literals.copy() if self.flows else literals
+        for flow in self.flows:
+            flow.shorten(literals)
+        return literals
 
     def _summed(self, term: Term) -> Rows | None:
         """For a hard term on two literals of different predicates, its summed rows, if those are few."""

@@ -18,7 +18,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mlnparse.errors import LimitError
-from mlnparse.inference.grounding.arrays import NONE, TRUE, Array, hashed, joined, ranks, run_starts, totals
+from mlnparse.inference.grounding.arrays import (
+    FALSE,
+    NONE,
+    TRUE,
+    Array,
+    hashed,
+    joined,
+    ranks,
+    run_starts,
+    totals,
+)
 from mlnparse.inference.grounding.bindings import Scope
 from mlnparse.inference.grounding.ground_network import TOLERANCE, Groundings, GroundNetwork
 from mlnparse.inference.grounding.joins import join, join_all
@@ -141,7 +151,7 @@ class Penalties:
         if not len(new := (costs > charged * (1 + 1e-9)).nonzero()[0]):
             return
         each, slacks = np.arange(len(new)), np.zeros(len(new), np.intp)
-        entries = [(each.repeat(self.width), literals[:, new].T.ravel(), 1.0)]
+        entries = [(each.repeat(self.width), self.formulation.shortened(literals[:, new]).T.ravel(), 1.0)]
         if len(soft := np.isfinite(costs[new]).nonzero()[0]):
             slacks[soft] = relaxation.add_columns(charged[new[soft]] - costs[new[soft]])
             entries.append((soft, slacks[soft], -1.0))
@@ -214,7 +224,9 @@ class Penalties:
         except LimitError:
             return None
         literals, costs = _stacked(found)
-        kept = np.flatnonzero(possible[literals].all(0))
+        kept = np.flatnonzero(
+            possible[literals].all(0) & (self.formulation.shortened(literals) != FALSE).all(0)
+        )
         if len(kept) > most:
             return None
         return (

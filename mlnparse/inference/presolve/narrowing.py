@@ -10,7 +10,7 @@ the quantifier is needed only for the b that some role continues, and the s at w
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +22,7 @@ from mlnparse.inference.grounding.joins import join
 from mlnparse.inference.grounding.relations import Relation
 from mlnparse.inference.presolve.dual_fixing import useless_atoms
 from mlnparse.inference.presolve.lifted import LiftedProblem
+from mlnparse.inference.presolve.propagation import supported
 from mlnparse.inference.presolve.semijoins import allowed_constants, argument_masks
 from mlnparse.logic.compiled import Compiled, Term
 from mlnparse.logic.normal import Conjunction, Gate, Literal
@@ -31,6 +32,7 @@ from mlnparse.logic.syntax import Atom, Value, Variable
 _FEW_WITH_FACTS = 3_000
 _FEW_WITHOUT = 40_000
 _LONG_JOIN = 200_000
+_NEARLY_ALL = 0.9
 # A predicate is narrowed if at most this share of its atoms is left.
 _WORTHWHILE = 0.7
 
@@ -41,7 +43,10 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
     sizes = [
         _combinations(term, network.scope) for gate in compiled.gate_named.values() for term in gate.terms
     ]
-    small = network.base + sum(sizes) < (_FEW_WITH_FACTS if network.gates_use_facts else _FEW_WITHOUT)
+    total = network.base + sum(sizes)
+    small = total < _FEW_WITH_FACTS or (
+        total < _FEW_WITHOUT and not network.gates_use_facts and not _is_nearly_all_false(lifted)
+    )
     if small and not (_has_a_long_join(network) and lifted.unary.fixed):
         return network
     kept = _possible_atoms(lifted, every_world) if passes.allows("dual fixing") else {}
@@ -75,6 +80,11 @@ def _combinations(conjunction: Conjunction, scope: Scope) -> int:
     return math.prod(scope.domains[conjunction.types[name]].size for name in conjunction.variables)
 
 
+def _is_nearly_all_false(lifted: LiftedProblem) -> bool:
+    false = sum(len(keys) for _, parts in lifted.unary.fixed.values() for keys in parts)
+    return false > _NEARLY_ALL * lifted.network.base
+
+
 def _has_a_long_join(network: GroundNetwork) -> bool:
     """Whether a soft rule on several atoms reads facts, and so is joined afresh for each problem."""
     return any(
@@ -86,12 +96,19 @@ def _has_a_long_join(network: GroundNetwork) -> bool:
 def _possible_atoms(lifted: LiftedProblem, every_world: bool) -> dict[str, Array]:
     """The keys of the atoms that are left, for each predicate that loses enough."""
     optional = any(own.optional for own in lifted.variables.values())
-    useless, kept = useless_atoms(lifted) if optional and not every_world else {}, {}
-    for name in lifted.variables:
-        false = lifted.unary.masks(name)[1] | useless.get(name, False)
-        if np.count_nonzero(~false) <= _WORTHWHILE * len(false):
-            kept[name] = (~false).nonzero()[0]
+    useless = useless_atoms(lifted) if optional and not every_world else {}
+    possible = {name: ~(lifted.unary.masks(name)[1] | useless.get(name, False)) for name in lifted.variables}
+    kept = _few(possible)
+    if kept and lifted.passes.allows("propagation"):
+        before, kept = kept, _few(supported(lifted.network, possible))
+        lifted.passes.note("propagation", any(len(kept[name]) < len(before[name]) for name in before))
     return kept
+
+
+def _few(masks: Mapping[str, Array]) -> dict[str, Array]:
+    return {
+        n: own.nonzero()[0] for n, own in masks.items() if np.count_nonzero(own) <= _WORTHWHILE * len(own)
+    }
 
 
 def _false_if_empty(gate: Gate) -> bool:

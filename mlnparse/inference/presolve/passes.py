@@ -11,12 +11,14 @@ PASSES = {
     "assignment": "a matching",
     "arborescence": "one head each, and no cycle",
     # Before grounding: presolve/
+    "label classes": "labels that a rule reads only through a shared class are summed by class",
     "tables": "rules over a few labelled items become tables of joint values",
     "successors": "members with no member between them are the edges of a path",
     "unfolding": "a quantifier that only hard rules object to is written in its place",
     "closures": "an unscored transitive closure that only forbids cycles becomes ACYCLIC",
     "local rules": "hard rules that compare small counts become truth tables",
     "dual fixing": "atoms that cannot pay are false, and nothing is grounded for them",
+    "propagation": "atoms that need one of some false atoms are false too",
     "demand": "quantifiers and definitions are grounded only where a rule reads them",
     # On the integer program: ilp/
     "equivalences": "atoms that imply each other share a column",
@@ -25,6 +27,8 @@ PASSES = {
     "safe labels": "a label that scores less than one which no rule forbids is dropped",
     "resolution": "an atom that needs one of several others cannot count on those forbidden with it",
     "priced gates": "a gate that costs something has its rows from the start",
+    "polarity": "a gate gets no row that only pushes it the way that it pays",
+    "transitions": "two labels that allow few pairs are tied by a flow over those pairs",
     "summed rows": "penalties that differ in one of some exclusive atoms share a row",
     "cliques": "pairwise exclusions are joined into cliques",
     "clusters": "against cycles, a choice that brings several edges counts once",

@@ -14,6 +14,7 @@ from mlnparse.inference.grounding.ground_network import GroundNetwork
 from mlnparse.inference.grounding.world import Outcome, World
 from mlnparse.inference.presolve.auxiliary import read_by
 from mlnparse.inference.presolve.equivalences import equivalences
+from mlnparse.inference.presolve.label_classes import classed_terms, with_classes
 from mlnparse.inference.presolve.lifted import Feature, LiftedProblem
 from mlnparse.inference.presolve.local_rules import Sites, local_rules
 from mlnparse.inference.presolve.narrowing import narrowed
@@ -25,6 +26,7 @@ from mlnparse.inference.presolve.tables import Factors, combined
 from mlnparse.inference.presolve.unfolding import unfolded
 from mlnparse.inference.presolve.variables import Variables, label_nodes
 from mlnparse.logic.compiled import Compiled, Term
+from mlnparse.logic.normal import Gate
 
 # The separation of a factor reads its whole table, so past this size single groundings do better.
 _LARGEST_TABLE = 10_000
@@ -91,13 +93,17 @@ class Reduced:
 def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
     """With `every_world`, no world is dropped for being worse than another."""
     passes = lifted.passes
-    tabled = _tabled(lifted) if passes.allows("tables") else {}
+    classed = classed_terms(lifted) if passes.allows("label classes") else {}
+    passes.note("label classes", bool(classed))
+    tabled = _tabled(lifted, classed) if passes.allows("tables") else {}
     families = combined(tabled.values())
     passes.note("tables", bool(families))
     taken = frozenset(term for feature in tabled for term in feature.terms)
-    local = dict(local_rules(lifted, taken, every_world)) if passes.allows("local rules") else {}
+    local = (
+        dict(local_rules(lifted, taken.union(classed), every_world)) if passes.allows("local rules") else {}
+    )
     passes.note("local rules", bool(local))
-    network = narrowed(_without(lifted, tabled, frozenset().union(*local)), lifted, every_world)
+    network = narrowed(_without(lifted, tabled, frozenset().union(*local), classed), lifted, every_world)
     sites = [own.within(network, lifted.network) for group in local.values() for own in group]
     loose = only_in_hard_factors(lifted, tabled)
     hard = [term for feature in tabled if feature.weight is None for term in feature.terms]
@@ -108,7 +114,10 @@ def reduced(lifted: LiftedProblem, every_world: bool = False) -> Reduced:
 
 
 def _without(
-    lifted: LiftedProblem, tabled: Mapping[Feature, Factors], local: frozenset[Term]
+    lifted: LiftedProblem,
+    tabled: Mapping[Feature, Factors],
+    local: frozenset[Term],
+    classed: Mapping[Term, list[Gate]],
 ) -> GroundNetwork:
     """The network less the features that became factors, and the terms of `local` rules."""
     network, scores, fixed = lifted.network, dict(lifted.scores), dict(lifted.network.evidence.fixed)
@@ -122,7 +131,8 @@ def _without(
     read = frozenset(slot.name for factors in tabled.values() for slot in factors.slots)
     read |= read_by(network.compiled, *(term.conjunction for term in local)) if local else frozenset()
     needed = frozenset({*scores, *fixed})
-    compiled = _rewritten(network.compiled.without(terms, needed, read), lifted, needed)
+    compiled = network.compiled.without(terms, needed, read)
+    compiled = _rewritten(with_classes(compiled, classed) if classed else compiled, lifted, needed)
     return network.variant(compiled, replace(network.evidence, scores=scores, fixed=fixed))
 
 
@@ -138,20 +148,30 @@ def _rewritten(compiled: Compiled, lifted: LiftedProblem, needed: frozenset[str]
     return compiled
 
 
-def _tabled(lifted: LiftedProblem) -> dict[Feature, Factors]:
+def _tabled(lifted: LiftedProblem, classed: Mapping[Term, list[Gate]]) -> dict[Feature, Factors]:
     """A feature whose rows are as tight as a table joins one only if its slots get a table anyway."""
-    patterns = {feature: pattern for feature in lifted.features if (pattern := _suitable(lifted, feature))}
+    features = [feature for feature in lifted.features if classed.keys().isdisjoint(feature.terms)]
+    patterns = {feature: pattern for feature in features if (pattern := _suitable(lifted, feature))}
     signatures = {feature: [(s.name, s.axis) for s in pattern.slots] for feature, pattern in patterns.items()}
     needed = [signatures[f] for f, pattern in patterns.items() if not _has_tight_rows(lifted, f, pattern)]
     # Several prohibitions on the same two items may merge into larger boxes.
     hard = Counter(p.slots for f, p in patterns.items() if f.weight is None and not p.is_potts)
     needed += [[(s.name, s.axis) for s in slots] for slots, count in hard.items() if count > 1]
     found = {f: lifted.factors(f, pattern) for f, pattern in patterns.items() if signatures[f] in needed}
-    return {feature: factors for feature, factors in found.items() if factors is not None}
+    return {
+        feature: factors
+        for feature, factors in found.items()
+        if factors is not None and _is_usable(lifted, factors)
+    }
+
+
+def _is_usable(lifted: LiftedProblem, factors: Factors) -> bool:
+    cells = math.prod(slot.states for slot in factors.slots if slot.axis is not None)
+    return cells <= _LARGEST_TABLE or (lifted.passes.allows("transitions") and factors.allows_few_pairs)
 
 
 def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
-    """The feature's pattern, if it has several slots and a table of a modest size."""
+    """The feature's pattern, if it has several slots and its table may be worth making."""
     pattern = lifted.pattern(feature)
     if not pattern or len(pattern.slots) < 2 or any(term.pairs for term in feature.terms):
         return None
@@ -169,7 +189,8 @@ def _suitable(lifted: LiftedProblem, feature: Feature) -> Pattern | None:
         return None
     if _has_few_products(lifted, feature, labelled):
         return None
-    return pattern if math.prod(own.states for own in labelled) <= _LARGEST_TABLE else None
+    may_be_a_flow = feature.weight is None and len(pattern.slots) == 2 and not pattern.indexed_by
+    return pattern if may_be_a_flow or math.prod(own.states for own in labelled) <= _LARGEST_TABLE else None
 
 
 def _is_sparse(pattern: Pattern) -> bool:

@@ -19,6 +19,12 @@ def allowed_constants(
 ) -> dict[str, Array]:
     """A mask of the constants for each variable that the facts, or `known`, narrow."""
     allowed = dict(known or {})
+    for formula, positive in conjunction.given:
+        match formula:
+            case Atom(name, (Variable(variable),)) if not positive:
+                relation = scope.relations[name]
+                holds = relation.at(np.arange(relation.shape[0])).astype(bool)
+                allowed[variable] = allowed.get(variable, True) & ~holds
     atoms = [formula for formula, positive in conjunction.given if positive and isinstance(formula, Atom)]
     for atom in atoms + atoms[-2::-1]:
         relation = scope.relations[atom.name]

@@ -24,6 +24,8 @@ from mlnparse.logic.syntax import Atom, Call, Connective, Count, Variable
 MAX_CELLS = 16_000_000
 """The most cells in the tables of one rule."""
 MAX_SCOPES = 4_000_000
+_FEW_ALLOWED = 0.3
+_MOST_PAIRS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,14 @@ class Factors:
     @property
     def cells(self) -> int:
         return math.prod(self.tables.shape[1:])
+
+    @property
+    def allows_few_pairs(self) -> bool:
+        """Whether it is hard, on two labels that must hold, and mostly forbids."""
+        if not self.hard or len(self.slots) != 2 or any(slot.optional for slot in self.slots):
+            return False
+        share = 1 - float(self.tables.mean())
+        return share <= _FEW_ALLOWED and share * self.cells * len(self) <= _MOST_PAIRS
 
     def __len__(self) -> int:
         return len(self.index)
@@ -96,8 +106,16 @@ class Tabulator:
         further = [name for name in pattern.labels if name not in self.shared]
         self.further = further + [name for count in counts for name in count.variables]
         self.sizes = [scope.domains[pattern.items.types[name]].size for name in self.further]
-        self.cells = math.prod([slot.states for slot in slots] + self.sizes)
+        widest = max(map(self._counted_cells, pattern.parts), default=1)
+        self.cells = math.prod([slot.states for slot in slots] + self.sizes[: len(further)]) * widest
         self.axes = 1 + len(slots) + len(self.further)
+
+    def _counted_cells(self, formula: Any) -> int:
+        """The factor by which the formula's counts widen an array. Those side by side are summed in turn."""
+        if not isinstance(formula, Connective | Count):
+            return 1
+        own = [self.sizes[self.further.index(name)] for name in getattr(formula, "variables", ())]
+        return math.prod(own) * max(map(self._counted_cells, formula.args), default=1)
 
     def _along(self, axis: int, values: Array) -> Array:
         return values.reshape([-1 if place == axis else 1 for place in range(self.axes)])
