@@ -17,7 +17,17 @@ from benchmarks.engine.programs.benchmark import Benchmark
 from benchmarks.engine.timing import timed
 from mlnparse import Program, Solution
 
-SETS = ("dedicated", "language", "operations", "puzzles", "planning", "networks", "decoding", "selection")
+SETS = (
+    "dedicated",
+    "language",
+    "operations",
+    "puzzles",
+    "planning",
+    "networks",
+    "decoding",
+    "selection",
+    "recovery",
+)
 UNFINISHED = "none finished"
 
 
