@@ -43,6 +43,10 @@ def pairwise_answers(lifted: LiftedProblem) -> Iterator[Answer]:
     if answer := _by_decomposer(lifted, patterns, left):
         yield answer
         return
+    # An answer that ignores a rule such as "at least three" is unlikely to meet it by chance.
+    hopeless = any(own.weight is None and not all(sign for _, sign in own.conjunction.atoms) for own in left)
+    if hopeless and len(lifted.variables) > 1 and lifted.is_nearly_all_false:
+        return
     families = {feature: lifted.factors(feature, pattern) for feature, pattern in patterns.items()}
     graph = _Graph.of(lifted, [factors for factors in families.values() if factors is not None])
     if graph is None or None in families.values():
@@ -59,7 +63,7 @@ def pairwise_answers(lifted: LiftedProblem) -> Iterator[Answer]:
     if levels is not None:
         score, states = best_states(graph.gains, levels)
         yield Answer("max-product", graph.truths(states), score + constant, left)
-    elif passes.allows("minimum cut") and graph.gains.shape[1] == 2 and len(graph.index) >= _FEWEST_CUT_EDGES:
+    elif passes.allows("minimum cut") and graph.is_worth_a_cut and not hopeless:
         tables = graph.tables[graph.index]
         if (truth := best_cut(graph.gains, graph.ends, tables)) is not None:
             states = truth.astype(np.intp)
@@ -138,6 +142,10 @@ class _Graph:
             )
         joint = summed_by_scope(pairs)
         return cls(predicates, gains, joint.scopes, joint.tables, joint.index)
+
+    @property
+    def is_worth_a_cut(self) -> bool:
+        return self.gains.shape[1] == 2 and len(self.index) >= _FEWEST_CUT_EDGES
 
     def truths(self, states: Array) -> list[Array]:
         found, start = [], 0

@@ -39,6 +39,7 @@ from mlnparse.inference.presolve.safe_labels import worse_than_safe
 from mlnparse.inference.presolve.tables import Factors
 from mlnparse.inference.presolve.variables import label_nodes
 from mlnparse.logic.compiled import Term
+from mlnparse.logic.syntax import free_variables
 
 
 def impossible_literals(network: GroundNetwork, ruled_out: Array = NONE) -> Array:
@@ -240,6 +241,12 @@ class Formulation:
                 self.reduced.passes.note("summed rows")
                 self.penalties.remove((term, None))
                 more.append(rows)
+        for term, _ in [pair for pair in self.penalties if pair[1] is None and self._is_on_a_gate(pair[0])]:
+            self.reduced.passes.note("gate rules")
+            self.penalties.remove((term, None))
+            literals = network.ground(term).literals
+            each = np.arange(literals.shape[1])
+            more.append(Rows.at_most(np.ones(len(each)), (each, literals[0], 1), (each, literals[1], 1)))
         if self.false is not structure.false:
             more.append(structure.required(self.false & ~structure.false))
         if self.reduced.passes.allows("ladders"):
@@ -253,6 +260,16 @@ class Formulation:
                 self.graphs.append((name, None))
             elif self.weights[rule]:
                 self.graphs.append((name, self._add_columns(-self.weights[rule : rule + 1])))
+
+    def _is_on_a_gate(self, term: Term) -> bool:
+        """Whether an atom needs a gate, with at most one grounding for each. Such rows are seldom idle."""
+        atoms, gates = term.conjunction.atoms, self.network.compiled.gate_named
+        read = [(atom, positive) for atom, positive in atoms if atom.name in gates]
+        if len(atoms) != 2 or len(read) != 1 or not self.reduced.passes.allows("gate rules"):
+            return False
+        ((gate, positive),) = read
+        covers = set(free_variables(gate)) == set(term.conjunction.variables)
+        return covers and positive == gates[gate.name].negated
 
     def _add_hard_factors(self, factors: Factors) -> None:
         passes = self.reduced.passes

@@ -1,5 +1,6 @@
 """A problem as variables, gains and factors, read from the rules without grounding the circuit."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +25,9 @@ from mlnparse.inference.presolve.tables import (
 from mlnparse.inference.presolve.variables import variables_of
 from mlnparse.logic.compiled import Term
 from mlnparse.logic.normal import Conjunction
-from mlnparse.logic.syntax import Call
+from mlnparse.logic.syntax import Atom, Call, Variable
+
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +131,24 @@ class LiftedProblem:
         return Factors(counts.slots, counts.scopes, tables, counts.index)
 
     @cached_property
+    def is_nearly_all_false(self) -> bool:
+        """Whether the facts leave few of the hidden atoms, as a list of candidates does."""
+        false = sum(len(keys) for _, parts in self.unary.fixed.values() for keys in parts)
+        return false > _NEARLY_ALL * self.network.base
+
+    @cached_property
     def unary(self) -> "Unary":
         """What the hidden atoms' scores and facts, and the rules on one atom, come to."""
         network, gains, constant = self.network, dict(self.scores), 0.0
         fixed = {name: ([true], [false]) for name, (true, false) in network.evidence.fixed.items()}
         for feature in filter(self.is_on_one_atom, self.features):
             ((atom, positive),), (term,) = feature.conjunction.atoms, feature.terms
+            if (
+                feature.weight is None
+                and (unlisted := _unlisted(feature.conjunction, network.scope)) is not None
+            ):
+                fixed.setdefault(atom.name, ([], []))[positive].append(unlisted)
+                continue
             literals, amounts = network.ground(term)
             keys = (literals[0] if positive else ~literals[0]) - network.offsets[atom.name]
             if feature.weight is None:
@@ -164,6 +179,20 @@ class Unary:
             for keys in parts:
                 mask[keys] = True
         return true, false
+
+
+def _unlisted(conjunction: Conjunction, scope: Scope) -> Array | None:
+    """For `P(x, y) => Candidate(x, y)`, the keys that it rules out. A join would take 20 times as long."""
+    ((atom, _),) = conjunction.atoms
+    match conjunction.given:
+        case ((Atom(name, args), False),) if (
+            args == atom.args and scope.types[name] == scope.types[atom.name]
+        ):
+            if args == tuple(map(Variable, conjunction.variables)):
+                unlisted = np.ones(math.prod(scope.shape(name)), bool)
+                unlisted[scope.relations[name].keys] = False
+                return unlisted.nonzero()[0]
+    return None
 
 
 def _with_relation(scope: Scope, name: str, relation: Relation, like: str) -> Scope:

@@ -10,15 +10,16 @@ the quantifier is needed only for the b that some role continues, and the s at w
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from mlnparse.inference.grounding.arrays import Array
+from mlnparse.inference.grounding.arrays import Array, distinct, joined
 from mlnparse.inference.grounding.bindings import Scope
 from mlnparse.inference.grounding.ground_network import GroundNetwork
-from mlnparse.inference.grounding.joins import join
+from mlnparse.inference.grounding.joins import join, join_all
 from mlnparse.inference.grounding.relations import Relation
 from mlnparse.inference.presolve.dual_fixing import useless_atoms
 from mlnparse.inference.presolve.lifted import LiftedProblem
@@ -26,13 +27,12 @@ from mlnparse.inference.presolve.propagation import supported
 from mlnparse.inference.presolve.semijoins import allowed_constants, argument_masks
 from mlnparse.logic.compiled import Compiled, Term
 from mlnparse.logic.normal import Conjunction, Gate, Literal
-from mlnparse.logic.syntax import Atom, Value, Variable
+from mlnparse.logic.syntax import Atom, Value, Variable, free_variables
 
 # With fewer groundings than these, a circuit is quicker to build whole; without facts it is also kept.
 _FEW_WITH_FACTS = 3_000
 _FEW_WITHOUT = 40_000
 _LONG_JOIN = 200_000
-_NEARLY_ALL = 0.9
 # A predicate is narrowed if at most this share of its atoms is left.
 _WORTHWHILE = 0.7
 
@@ -45,7 +45,7 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
     ]
     total = network.base + sum(sizes)
     small = total < _FEW_WITH_FACTS or (
-        total < _FEW_WITHOUT and not network.gates_use_facts and not _is_nearly_all_false(lifted)
+        total < _FEW_WITHOUT and not network.gates_use_facts and not lifted.is_nearly_all_false
     )
     if small and not (_has_a_long_join(network) and lifted.unary.fixed):
         return network
@@ -53,13 +53,17 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
     whole = {*network.evidence.scores, *network.evidence.fixed, *compiled.tabled}
     whole.update(name for _, name in compiled.acyclic)
     asked = frozenset(compiled.gate_named.keys() - whole if passes.allows("demand") else ())
-    if not kept and not (asked and network.gates_use_facts):
+    listed = _listed_reads(compiled, asked)
+    if not kept and not listed and not (asked and network.gates_use_facts):
         return network
     passes.note("dual fixing", bool(kept))
     scope = _with_guards(network.scope, compiled)
     for name, keys in kept.items():
         scope.relations[f"{name}?"] = Relation(scope.shape(name), keys)  # type: ignore[index]
-    if _demand(_guarded(compiled, frozenset(kept), frozenset()), scope, asked):
+    for name, reads in listed.items():
+        keys = joined([join_all(fact, scope).keys(atom.args, scope.types[name]) for atom, fact in reads])
+        scope.relations[f"{name}??"] = Relation(scope.shape(name), distinct(keys[keys >= 0]))  # type: ignore[index]
+    if _demand(_guarded(compiled, frozenset(kept), frozenset()), scope, asked) or listed:
         passes.note("demand")
     elif not kept:
         return network
@@ -78,11 +82,6 @@ def narrowed(network: GroundNetwork, lifted: LiftedProblem, every_world: bool) -
 
 def _combinations(conjunction: Conjunction, scope: Scope) -> int:
     return math.prod(scope.domains[conjunction.types[name]].size for name in conjunction.variables)
-
-
-def _is_nearly_all_false(lifted: LiftedProblem) -> bool:
-    false = sum(len(keys) for _, parts in lifted.unary.fixed.values() for keys in parts)
-    return false > _NEARLY_ALL * lifted.network.base
 
 
 def _has_a_long_join(network: GroundNetwork) -> bool:
@@ -117,11 +116,35 @@ def _false_if_empty(gate: Gate) -> bool:
     return counts and not gate.negated and not gate.weights
 
 
+def _listed_reads(compiled: Compiled, asked: frozenset[str]) -> dict[str, list[tuple[Atom, Conjunction]]]:
+    """For the gates that are read only beside a fact on all their arguments: each such atom, and the fact."""
+    if (key := ("listed reads", asked)) not in compiled.variants:
+        readers = [term.conjunction for term in compiled.soft + compiled.hard]
+        readers += [term for gate in compiled.gate_named.values() for term in gate.terms]
+        found, unlisted = defaultdict[str, list[tuple[Atom, Conjunction]]](list), set[str]()
+        for reader, atom in ((own, atom) for own in readers for atom, _ in own.atoms if atom.name in asked):
+            needed = set(free_variables(atom))
+            facts = [
+                replace(reader, hidden=(), given=(own,), variables=free_variables(own.formula))
+                for own in reader.given
+                if own.positive
+                and isinstance(own.formula, Atom)
+                and needed <= set(free_variables(own.formula))
+            ]
+            if facts and len(needed) > 1:
+                found[atom.name].append((atom, facts[0]))
+            else:
+                unlisted.add(atom.name)
+        compiled.variants[key] = {name: reads for name, reads in found.items() if name not in unlisted}
+    listed: dict[str, list[tuple[Atom, Conjunction]]] = compiled.variants[key]
+    return listed
+
+
 def _with_guards(scope: Scope, compiled: Compiled) -> Scope:
-    """`P?` has the arguments of P, and `G?0` the first of the gate G."""
+    """`P?` has the arguments of P, as has `G??` those of the gate G, and `G?0` its first."""
     types = dict(scope.types)
     for name in (*compiled.base, *compiled.gate_named):
-        types[f"{name}?"] = types[name]
+        types[f"{name}?"] = types[f"{name}??"] = types[name]
         types |= {f"{name}?{axis}": (type_name,) for axis, type_name in enumerate(types[name])}
     return replace(scope, relations=dict(scope.relations), types=types)
 
@@ -165,6 +188,8 @@ def _guarded(compiled: Compiled, sparse: frozenset[str], asked: frozenset[str]) 
     def guard_gate(gate: Gate) -> Gate:
         names = gate.head.variables if gate.name in asked else ()
         demand = [Atom(f"{gate.name}?{axis}", (Variable(name),)) for axis, name in enumerate(names)]
+        if gate.name in _listed_reads(compiled, asked):
+            demand.append(Atom(f"{gate.name}??", gate.value.args))
         return replace(gate, terms=tuple(guard(term, demand) for term in gate.terms))
 
     if (key := ("guarded", sparse, asked)) not in compiled.variants:

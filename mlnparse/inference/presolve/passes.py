@@ -27,6 +27,7 @@ PASSES = {
     "safe labels": "a label that scores less than one which no rule forbids is dropped",
     "resolution": "an atom that needs one of several others cannot count on those forbidden with it",
     "priced gates": "a gate that costs something has its rows from the start",
+    "gate rules": "where an atom needs a quantifier or a count, the row is there from the start",
     "polarity": "a gate gets no row that only pushes it the way that it pays",
     "transitions": "two labels that allow few pairs are tied by a flow over those pairs",
     "summed rows": "penalties that differ in one of some exclusive atoms share a row",
