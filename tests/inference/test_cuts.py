@@ -10,6 +10,7 @@ from mlnparse import Evidence, Program
 from mlnparse.inference.ilp import beam, branch_and_cut, knapsacks, solvers
 from mlnparse.inference.ilp.constraints import Rows
 from mlnparse.inference.ilp.gomory import gomory_cuts
+from mlnparse.inference.ilp.mip import Decomposition
 from mlnparse.inference.ilp.relaxation import Relaxation
 from mlnparse.inference.ilp.solvers import Highs
 
@@ -132,3 +133,25 @@ def test_an_lp_on_which_the_dual_simplex_method_stalls_is_solved_by_the_primal()
     solver._highs = Mock(wraps=real, run=run, getModelStatus=status)
     assert solver.relax(10).bound == 2
     assert real.getOptionValue("simplex_strategy")[1] == solvers._DUAL
+
+
+def test_the_search_ends_if_the_mip_solver_breaks_a_row_within_its_tolerance(monkeypatch):
+    solve, calls = Decomposition.solve, []
+
+    def lax(self, *arguments):
+        calls.append(result := solve(self, *arguments))
+        assert len(calls) < 20
+        result.values[self.integers :] *= 1 - 1e-5
+        return result._replace(bound=result.bound + 1e-5)
+
+    monkeypatch.setattr(Decomposition, "solve", lax)
+    monkeypatch.setattr(branch_and_cut.Search, "_branch", lambda *_: False)
+    monkeypatch.setattr(branch_and_cut, "_GOMORY_ROUNDS", 0)
+    program = Program.from_text("L(i, c!)\n4 L(i, a) ^ L(j, b) ^ i < j ^ a != b")
+    scores = np.random.default_rng(0).normal(size=(5, 3))
+    best = max(
+        scores[range(5), labels].sum() + 4 * sum(a != b for a, b in itertools.combinations(labels, 2))
+        for labels in itertools.product(range(3), repeat=5)
+    )
+    assert program.solve(Evidence({}, {"L": scores})).score == pytest.approx(best)
+    assert len(calls) > 1

@@ -384,6 +384,7 @@ class Search:
         relaxation, size, loop = self.relaxation, self.size, self.loop
         if self._pause < self.deadline and branched and self.best.world is None:
             self._find_incumbent()
+        values = np.zeros(0)
         while point := self._root():
             self._fix_by_reduced_costs(point.bound - self.best.cutoff + 2 * TOLERANCE)
             loop.complete(_ROWS)
@@ -396,13 +397,15 @@ class Search:
                 return
             self.latest = result.values
             self._bound_by(result.bound)
-            values = np.concatenate((np.rint(result.values[:size]), result.values[size:]))
+            before, values = values, np.concatenate((np.rint(result.values[:size]), result.values[size:]))
             if not result.finished:
                 raise OutOfTimeError
             self.best.offer_columns(values)
             if result.bound <= self.best.cutoff:
                 return
-            if not loop.separate(values):
+            # A row that is broken by less than the solver's own tolerance would be added for ever.
+            repeated = before.shape == values.shape and np.abs(before - values).max() < TOLERANCE
+            if repeated or not loop.separate(values):
                 if self.best.world is None:
                     raise MlnparseError(
                         "the solver's answer breaks a rule; bring the scores and weights closer in size"
