@@ -1,5 +1,7 @@
 """The shipped models' advice on essays that were written to show one thing each, and never trained on."""
 
+from dataclasses import replace
+
 import pytest
 
 import mlnparse
@@ -35,6 +37,17 @@ def test_an_essay_that_takes_no_side_is_told_so_and_not_praised_for_its_view(par
     document = parser((CASES_FOLDER / "essays" / "no_thesis.txt").read_text("utf-8"))
     kinds = [remark.kind for remark in document.feedback if remark.kind not in SCORE_REMARKS]
     assert kinds == ["no_thesis", "split_paragraph"]
+    assert (document.thesis, document.structure) == (None, "none")
+
+
+def test_a_sentence_that_takes_no_side_is_no_thesis_unless_a_teacher_says_so(parser):
+    document = parser(
+        "I agree and disagree. My school has a blue uniform. My cousin plays football. It rains."
+    )
+    assert document.thesis is None
+    assert (document.feedback[0].kind, document.feedback[0].units) == ("no_thesis", (0,))
+    corrections = replace(document.corrections, elements={0: "thesis"})
+    assert parser(replace(document, edges=(), corrections=corrections)).thesis == 0
 
 
 def test_an_essay_without_its_conclusion_has_its_thesis_only_at_the_head():

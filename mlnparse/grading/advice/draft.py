@@ -106,7 +106,7 @@ class Draft:
 
     @cached_property
     def _cues(self) -> dict[str, re.Pattern[str]]:
-        return _compiled_cues(self.language)
+        return cue_patterns(self.language)
 
     @cached_property
     def _lowered(self) -> list[str]:
@@ -114,5 +114,5 @@ class Draft:
 
 
 @cache
-def _compiled_cues(language: str) -> dict[str, re.Pattern[str]]:
+def cue_patterns(language: str) -> dict[str, re.Pattern[str]]:
     return {name: re.compile(pattern) for name, pattern in wordlist("advice", language)["cues"].items()}

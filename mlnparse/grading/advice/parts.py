@@ -15,6 +15,7 @@ THRESHOLDS = {
     "ja": {"no_thesis": 0.85, "no_conclusion": 0.55, "no_evidence": 0.5},
 }
 _AGREED = 0.2
+_SEEMS_A_THESIS = 0.25
 
 
 def no_thesis_or_conclusion(draft: Draft) -> Iterator[Finding]:
@@ -29,8 +30,10 @@ def no_thesis_or_conclusion(draft: Draft) -> Iterator[Finding]:
     chance = absence.chance_of("no_thesis", features, draft)
     is_doubted = max(draft.chance("thesis")) < 0.6
     thesis = draft.document.thesis
-    if thesis is not None and all(draft.says("undecided", place) for place in draft.having("thesis")):
-        yield Finding("no_thesis", "undecided", (thesis,))
+    likeliest = max(range(last + 1), key=draft.chance("thesis").__getitem__)
+    stated = draft.having("thesis") or [likeliest] * (draft.chance("thesis")[likeliest] > _SEEMS_A_THESIS)
+    if stated and all(draft.says("undecided", place) for place in stated):
+        yield Finding("no_thesis", "undecided", (stated[0],))
     elif chance + _AGREED * (thesis is None) > needed["no_thesis"] and is_doubted:
         if draft.is_story:
             # This asks for an ending too.

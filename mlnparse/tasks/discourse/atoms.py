@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mlnparse.grading.advice.draft import cue_patterns
 from mlnparse.grading.graph import KINDS, with_thesis
 from mlnparse.logic.evidence import Evidence
 from mlnparse.pipeline.task import Atoms, Labels, ScoredDocument
@@ -34,6 +35,9 @@ _BONUS = {
     "conclusion": 0.3,
 }
 _ELEMENT_BONUSES = np.array([_BONUS.get(element, 0.0) for element in ELEMENTS])
+# A scorer takes "I agree and disagree" for a thesis by its form. The training essays' labels almost never do.
+_TAKES_NO_SIDE = 8.0
+_THESIS = ELEMENTS.index("thesis")
 # In sentences. In a longer text, far links cross in too many ways to prove an analysis best in time.
 LONG_TEXT, FARTHEST_HEAD = 200, 30
 
@@ -109,11 +113,30 @@ def opinions(scored: ScoredDocument) -> Any:
 
 
 def element_scores(scored: ScoredDocument) -> Floats:
-    return np.log(scored.probabilities.labels + 1e-9) + _ELEMENT_BONUSES
+    scores = np.log(scored.probabilities.labels + 1e-9) + _ELEMENT_BONUSES
+    scores[_undecided(scored), _THESIS] -= _TAKES_NO_SIDE
+    return scores
 
 
 def _structure_scores(scored: ScoredDocument) -> Floats:
-    return np.log(scored.stages[STAGE].labels[0] + 1e-9)
+    """As far as the seeming thesis takes no side, the essay has none."""
+    share = scored.probabilities.labels[_undecided(scored), _THESIS].max(initial=0)
+    types = (1 - share) * scored.stages[STAGE].labels[0]
+    types[STRUCTURES.index("none")] += share
+    return np.log(types + 1e-9)
+
+
+def _undecided(scored: ScoredDocument) -> list[int]:
+    """The likeliest thesis, if it takes no side, and any other such sentence with it."""
+    text, spans = scored.features.text, scored.features.spans
+    pattern = cue_patterns(str(scored.document.language))["undecided"]
+
+    def is_undecided(place: int) -> bool:
+        return bool(pattern.search(text[slice(*spans[place])].lower()))
+
+    if not len(spans) or not is_undecided(int(scored.probabilities.labels[:, _THESIS].argmax())):
+        return []
+    return list(filter(is_undecided, range(len(spans))))
 
 
 def _with_elements(document: Document, scored: ScoredDocument, solution: "Solution") -> Document:
