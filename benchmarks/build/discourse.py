@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.build.advice import write_weights
 from benchmarks.build.graders import with_graders
+from benchmarks.build.tagger import with_taggers
 from benchmarks.corpora import graphs, pupils
 from benchmarks.removals import training_copies
 from mlnparse import Document, train
@@ -52,4 +53,7 @@ if __name__ == "__main__":
     given = options.parse_args()
     training = trained(given.name, given.data)
     write_weights(training.held_out, SCORERS[given.name])
-    with_graders(training, given.data).save(SHIPPED / given.name, force=True)
+    model = with_graders(training, given.data)
+    if given.name == "discourse":
+        model = with_taggers(model, corpus(given.data))
+    model.save(SHIPPED / given.name, force=True)

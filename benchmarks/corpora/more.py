@@ -61,7 +61,6 @@ if __name__ == "__main__":
     lines = []
     for row in records(OURS / "pupil-essays" / "ja.more.jsonl"):
         essay = located(row, passage(row["id"], given.learners, given.tutor))
-        meta = {"group": row["id"]} if row["id"].startswith("natane") else {}
-        lines.append(json.dumps({"id": row["id"], "text": essay, "meta": meta}, ensure_ascii=False) + "\n")
+        lines.append(json.dumps({"id": row["id"], "text": essay, "meta": {}}, ensure_ascii=False) + "\n")
     (given.data / "ja-more").mkdir(exist_ok=True)
     (given.data / "ja-more" / "essays.jsonl").write_text("".join(lines), "utf-8")

@@ -77,6 +77,7 @@ def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
     from mlnparse.pipeline.checks import prepared
     from mlnparse.pipeline.joint import infer
     from mlnparse.pipeline.task import ScoredDocument
+    from mlnparse.tasks.discourse.tagging import tagger_stage, with_tagger
     from mlnparse.text.cues import sentence_cues
     from mlnparse.text.normalise import model_copy
 
@@ -103,6 +104,8 @@ def stages(parser: mlnparse.Parser, texts: Iterable[str]) -> dict[str, float]:
         features = lap("encoder", part.scorer.encoded, features)
         scores = lap("pair scores", part.scorer.score, features)
         scored = ScoredDocument.of(document, features, scores, part.scorer.shape)
+        if tagger_stage(document.language) in part.stages:
+            scored = lap("tagger", with_tagger, scored, part, "cpu")
         scored = lap("structure type", task.with_stages, scored, part)
         scored = replace(scored, document=lap("solve", infer, task, part, scored))
         lap("score and feedback", task.grade, scored, parser.model.graders[document.language])

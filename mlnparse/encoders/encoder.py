@@ -65,12 +65,20 @@ class Encoder:
         `first` two and `last` three tokens, and of the three tokens `before` it.
         """
         ids, offsets = self._tokens(text, spans)
-        return _pooled(self._remembered(ids), offsets, spans, poolings).numpy()
+        return pooled(self._remembered(ids), _in_tokens(spans, offsets), poolings).numpy()
+
+    @torch.no_grad()
+    def token_states(
+        self, text: str, spans: Sequence[Sequence[int]]
+    ) -> tuple[NDArray[np.float16], NDArray[np.intp]]:
+        """Each token's state in the last layer, and the spans counted in tokens."""
+        ids, offsets = self._tokens(text, spans)
+        return self._remembered(ids)[:, -1].numpy(), _in_tokens(spans, offsets)
 
     def differentiable(self, text: str, spans: Sequence[Sequence[int]], poolings: Sequence[str]) -> Tensor:
         """The same, computed afresh and with gradients."""
         ids, offsets = self._tokens(text, spans)
-        return _pooled(self._states(ids, torch.float32), offsets, spans, poolings)
+        return pooled(self._states(ids, torch.float32), _in_tokens(spans, offsets), poolings)
 
     def _tokens(self, text: str, spans: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], NDArray[np.int64]]:
         ids, offsets = self.tokenizer(text, spans)
@@ -102,12 +110,16 @@ class Encoder:
         return states
 
 
-def _pooled(
-    states: Tensor, offsets: NDArray[np.int64], spans: Sequence[Sequence[int]], poolings: Sequence[str]
-) -> Tensor:
+def _in_tokens(spans: Sequence[Sequence[int]], offsets: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Each span of characters as a span of one or more tokens."""
     starts, ends = np.asarray(spans, dtype=np.int64).reshape(-1, 2).T
     first = np.searchsorted(offsets[:, 1], starts, "right").clip(max=len(offsets) - 1)
-    last = np.maximum(np.searchsorted(offsets[:, 0], ends), first + 1)
+    return np.stack([first, np.maximum(np.searchsorted(offsets[:, 0], ends), first + 1)], 1)
+
+
+def pooled(states: Tensor, spans: NDArray[np.intp], poolings: Sequence[str]) -> Tensor:
+    """A row for each span of tokens, from states of shape (tokens, layers, width)."""
+    first, last = spans.T
     ranges = {
         "mean": (-1, first, last),
         "low": (0, first, last),
@@ -115,10 +127,10 @@ def _pooled(
         "last": (-1, np.maximum(last - 3, first), last),
         "before": (-1, np.maximum(first - 3, 0), np.maximum(first, 1)),
     }
-    vectors = states.new_empty(len(starts), len(poolings), states.shape[2])
+    vectors = states.new_empty(len(spans), len(poolings), states.shape[2])
     for column, pooling in enumerate(poolings):
         layer, lows, highs = ranges[pooling]
-        for row in range(0, len(starts), SPANS_AT_ONCE):
+        for row in range(0, len(spans), SPANS_AT_ONCE):
             rows = slice(row, row + SPANS_AT_ONCE)
             vectors[rows, column] = _means(states[:, layer], lows[rows], highs[rows])
     return vectors.flatten(1)

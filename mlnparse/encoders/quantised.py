@@ -1,7 +1,7 @@
 """The default encoder's lower layers in 8-bit integers, as an ONNX Runtime graph made from its weights.
 
-This is the one forward pass that is ours. On a CPU it is several times as fast as `transformers`, and starts
-sooner. PyTorch's own int8 product is a plain loop on ARM and on x86 without AVX-512.
+On a CPU it is several times as fast as `transformers`, and starts sooner.
+PyTorch's own int8 product is a plain loop on ARM and on x86 without AVX-512.
 
 A few channels of a layer's input are far larger than the rest, and plain int8 rounds the rest away. So each
 is first divided by a size, and its weights are multiplied by the same (Xiao et al. 2023, SmoothQuant). One of
@@ -14,7 +14,7 @@ After changing it, raise `VERSION` and run benchmarks/speed/drift.py.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +41,7 @@ FIRST_POSITION = 2
 LEAST_SPREAD = 0.1
 # The operators that ONNX Runtime adds to the standard.
 CONTRIBUTED = "com.microsoft"
+INPUT = "input"
 
 
 class QuantisedTransformer:
@@ -56,22 +57,34 @@ class QuantisedTransformer:
         positions = weights.get_tensor("roberta.embeddings.position_embeddings.weight")[FIRST_POSITION:]
         token_type = weights.get_tensor("roberta.embeddings.token_type_embeddings.weight")[0]
         self._positions = (positions + token_type).numpy()
-        onnxruntime.disable_telemetry_events()  # on Windows, older releases ignore the variable
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_mem_pattern = False  # it would keep a plan for every length of text
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # PyTorch needs the cores next
-        graph = _Graph(weights, centred).serialised(layers)
-        try:
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no other base class
-            raise NotImplementedError("this build of ONNX Runtime cannot run the int8 graph") from error
+        graph = _Graph(weights.get_tensor, load_file(CHANNELS if centred else SIZES), centred)
+        self._session = _session(graph.serialised(range(max(layers)), layers))
 
     def __call__(self, ids: Sequence[int]) -> Tensor:
         """Map one window of token ids to states of shape (tokens, layers, width)."""
         embedded = self._words[list(ids)] + self._positions[: len(ids)]
-        return torch.from_numpy(np.stack(self._session.run(None, {"embedded": embedded}), 1))
+        return torch.from_numpy(np.stack(self._session.run(None, {INPUT: embedded}), 1))
+
+
+def quantised_layers(
+    numbers: Sequence[int], weights: Callable[[str], Tensor], channels: Mapping[str, Tensor]
+) -> Callable[[Tensor], Tensor]:
+    """Higher layers, numbered from 0, as a map from one window's states to the last one's."""
+    session = _session(_Graph(weights, channels, centred=True).serialised(numbers, [numbers[-1] + 1]))
+    return lambda states: torch.from_numpy(session.run(None, {INPUT: states.numpy()})[0])
+
+
+def _session(graph: bytes) -> Any:
+    onnxruntime.disable_telemetry_events()  # on Windows, older releases ignore the variable
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # it would keep a plan for every length of text
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # PyTorch needs the cores next
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no other base class
+        raise NotImplementedError("this build of ONNX Runtime cannot run the int8 graph") from error
 
 
 class _Quantised(NamedTuple):
@@ -88,25 +101,27 @@ class _Quantised(NamedTuple):
 class _Graph:
     """Writes the forward pass. Each method adds nodes, and returns the name of their result."""
 
-    def __init__(self, weights: Any, centred: bool) -> None:
-        self._weights = weights
-        self._channels = load_file(CHANNELS if centred else SIZES)
+    def __init__(
+        self, weights: Callable[[str], Tensor], channels: Mapping[str, Tensor], centred: bool
+    ) -> None:
+        self._weights, self._channels = weights, channels
         self._rounded = self._centred if centred else self._uncentred
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIBUTED, 1)]
         self._model = helper.make_model(helper.make_graph([], "encoder", [], []), opset_imports=opsets)
         self._model.ir_version = 8
         self._graph = self._model.graph
 
-    def serialised(self, layers: Sequence[int]) -> bytes:
-        self._graph.input.append(helper.make_tensor_value_info("embedded", TensorProto.FLOAT, None))
-        states = self._norm("embeddings", "embedded")
-        for number in range(max(layers)):
+    def serialised(self, numbers: Sequence[int], outputs: Sequence[int]) -> bytes:
+        """Run the layers `numbers`, counted from 0, and give the states of `outputs`, counted from 1."""
+        self._graph.input.append(helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, None))
+        states = INPUT if numbers[0] else self._norm("embeddings", INPUT)
+        for number in numbers:
             layer = f"encoder.layer.{number}"
             attended = self._attention(f"{layer}.attention.self", states)
             states = self._output(f"{layer}.attention.output", attended, states)
             inner = self._linear(states, f"{layer}.intermediate.dense")
             states = self._output(f"{layer}.output", self._node("Gelu", inner, domain=CONTRIBUTED), states)
-            if number + 1 in layers:
+            if number + 1 in outputs:
                 self._graph.output.append(helper.make_tensor_value_info(states, TensorProto.FLOAT, None))
         return bytes(self._model.SerializeToString())
 
@@ -195,5 +210,4 @@ class _Graph:
         return name
 
     def _tensor(self, name: str) -> Tensor:
-        tensor: Tensor = self._weights.get_tensor(f"roberta.{name}")
-        return tensor
+        return self._weights(f"roberta.{name}")

@@ -44,7 +44,7 @@ _DAMAGE = (
 )
 _OWN_FILE = re.compile(
     r"model\.json|rules(\.(ja|en))?\.mln|"
-    r"(scorer|finder|first|structure|issues|about|supports|encoder|grader)(\.(ja|en))?\.safetensors"
+    r"(scorer|finder|first|structure|tagger_(ja|en)|issues|about|supports|encoder|grader)(\.(ja|en))?\.safetensors"
 )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mlnparse.errors import InputError, RuleError
 from mlnparse.grading.graph import KINDS
@@ -26,6 +26,7 @@ from mlnparse.tasks.discourse.features import (
 )
 from mlnparse.tasks.discourse.measures import essay_measures, essay_tally
 from mlnparse.tasks.discourse.structure import STAGE, fit_structure, with_structure
+from mlnparse.tasks.discourse.tagging import tagger_stage, with_tagger
 from mlnparse.tasks.discourse.view import VIEW
 from mlnparse.text.document import Document, Unit
 from mlnparse.text.fields import ELEMENTS
@@ -47,6 +48,13 @@ _OPTIONAL = {
 }
 
 
+class DiscourseSettings(Settings):
+    MEMBERS: ClassVar[Mapping[str, str]] = {
+        **Settings.MEMBERS,
+        "tagger": "mlnparse.tasks.discourse.tagger:Tagger",
+    }
+
+
 class Discourse(BaseTask[Settings]):
     name = "discourse"
     view = VIEW
@@ -56,7 +64,7 @@ class Discourse(BaseTask[Settings]):
     )
     root_predicate = "Root"
     predicates = {"Edge": ("unit", "unit", "kind")}  # noqa: RUF012
-    settings = Settings(
+    settings = DiscourseSettings(
         penalty=10.0,
         word_gain=3.0,
         iterations=50,
@@ -93,6 +101,12 @@ class Discourse(BaseTask[Settings]):
 
     def unit_choices(self, labels: Labels) -> Mapping[str, Sequence[str]]:
         return {"element": labels.units, "label": ("opinion", "narrative")}
+
+    def read(self, document: Document, pipeline: Pipeline, device: str) -> ScoredDocument:
+        scored = super().read(document, pipeline, device)
+        if scored.document.units and tagger_stage(scored.document.language) in pipeline.stages:
+            return self.with_stages(with_tagger(scored, pipeline, device), pipeline)
+        return scored
 
     def with_stages(self, scored: ScoredDocument, pipeline: Pipeline) -> ScoredDocument:
         return with_structure(scored, pipeline.stages[STAGE]) if STAGE in pipeline.stages else scored
